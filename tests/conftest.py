@@ -1,0 +1,26 @@
+"""What every test shares. The tests of `transformer` need nothing here but pytest and hypothesis."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# No test may reach the developer's own servers, workspace or Prefect profile.
+for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW_", "HUSTINGS_HOME"))]:
+    del os.environ[name]
+SCRATCH = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+os.environ.update(PREFECT_HOME=SCRATCH.name, DO_NOT_TRACK="1", MLFLOW_DISABLE_TELEMETRY="true")
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    if not os.environ.get("HUSTINGS_CORPORA"):
+        pytest.skip("HUSTINGS_CORPORA does not name a folder of real corpora")
+    return Path(os.environ["HUSTINGS_CORPORA"]).resolve()

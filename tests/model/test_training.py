@@ -1,0 +1,155 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from transformer.batches import Windows
+from transformer.config import Budget, ModelConfig, TrainingConfig
+from transformer.devices import can_compile, choose_device
+from transformer.errors import UserError
+from transformer.gpt import IGNORED
+from transformer.language_model import LanguageModel
+from transformer.optimizers import orthogonalize, rate_factor
+from transformer.sizing import plan_training
+from transformer.training import accumulate_gradients, mean_loss
+
+from .conftest import plan, random_network, sentences, token_folder
+
+
+def same_weights(first, second):
+    first, second = first.network.state_dict(), second.network.state_dict()
+    return first.keys() == second.keys() and all(torch.equal(first[name], second[name]) for name in first)
+
+
+def test_training_learns_the_grammar(trained, tokens):
+    text = [sentences(50, 1234)]
+    assert trained.score(text).bits_per_byte < 0.2 * trained.score(text, unigrams_of=tokens).bits_per_byte
+
+
+def test_a_seed_reproduces_a_run_bit_for_bit(tokens):
+    first, again, other = (
+        LanguageModel.train(tokens, plan(tokens, model={"dropout": 0.1}, seed=seed)) for seed in (1, 1, 2)
+    )
+    assert same_weights(first, again)
+    assert not same_weights(first, other)
+
+
+def test_accumulation_gives_the_gradient_of_one_large_batch(tokens):
+    inputs, targets = torch.randint(50, (2, 7, 16))
+    targets[:3, 2:] = IGNORED  # pieces of unequal weight
+    gradients = []
+    for accumulation in (1, 3):
+        network = random_network()
+        accumulate_gradients(network, (inputs, targets), plan(tokens, accumulation=accumulation, precision="float32"))
+        gradients.append([parameter.grad for parameter in network.parameters()])
+    torch.testing.assert_close(*gradients)
+
+
+def test_the_weights_that_were_best_on_validation_are_kept(tmp_path):
+    splits = {"train": [sentences(30, 0)], "validation": ["Quite unlike anything in training, surely. " * 5]}
+    tokens, reports = token_folder(tmp_path, splits), []
+    overfitting = plan(tokens, Budget(steps=100), precision="float32")
+    model = LanguageModel.train(tokens, overfitting, reports.append)
+
+    curve = [report.validation_loss for report in reports if report.validation_loss]
+    sample = Windows(tokens.stream("validation"), 16, 16, 0, "cpu").sample(4096)
+    assert min(curve) < curve[-1]
+    assert mean_loss(model.network, sample, overfitting).item() == pytest.approx(min(curve))
+
+
+def test_a_loss_that_is_not_finite_stops_the_run(tokens):
+    with pytest.raises(UserError, match=r"not finite.*learning_rate"):
+        LanguageModel.train(tokens, plan(tokens, learning_rate=1e30))
+
+
+def test_a_corpus_shorter_than_one_window_trains(tmp_path):
+    tokens = token_folder(tmp_path, {"train": ["abc"], "validation": ["a"]})
+    model = LanguageModel.train(tokens, plan(tokens, Budget(steps=30)))
+    assert model.score(["abc"]).metrics()["loss"] < 1
+
+
+def test_a_budget_in_minutes_ends_with_validation_at_the_end_of_the_decay(tokens):
+    reports = []
+    LanguageModel.train(tokens, plan(tokens, Budget(minutes=0.01)), reports.append)
+    assert (reports[-1].done, reports[-1].seconds_left) == (1, 0)
+    assert reports[-1].validation_loss is not None
+    assert [rate_factor(0, 0), rate_factor(100, 0.2), rate_factor(100, 1)] == [0.05, 1, 0]
+
+
+def test_an_epoch_reads_each_token_once_and_any_step_can_be_replayed():
+    windows = Windows(np.arange(161), context=8, batch_size=4, seed=0, device="cpu")
+    batches = [windows.batch(step) for step in range(10)]
+    first_epoch = torch.cat([targets for _, targets in batches[:5]]).flatten()
+    assert len(first_epoch.unique()) == 160
+    assert all(torch.equal((inputs + 1) % 161, targets) for inputs, targets in batches)
+    assert not torch.equal(batches[0][0], batches[5][0])
+    assert torch.equal(windows.batch(2)[0], batches[2][0])
+
+
+@pytest.mark.parametrize("shape", [(2, 16, 48), (2, 48, 16)])
+def test_muon_evens_out_singular_values(shape):
+    torch.manual_seed(0)
+    values = torch.linalg.svdvals(orthogonalize(torch.randn(shape) * 50, torch.float32))
+    assert 0.6 < values.min() < values.max() < 1.3
+
+
+def test_the_model_grows_with_the_budget_until_the_corpus_limits_it(tmp_path, tokens):
+    def size(tokens, **budget):
+        model = plan_training(tokens, ModelConfig(), TrainingConfig(), Budget(**budget), "cpu").model
+        return model.layers * model.width**2
+
+    large = token_folder(tmp_path, {"train": [sentences(2000, 0)] * 30})
+    assert size(large, steps=20) < size(large, steps=3000)
+    assert size(large, minutes=0.01) < size(large, minutes=10)
+    assert size(tokens, minutes=600) < size(large, minutes=600)
+
+
+@pytest.mark.parametrize("asked", [{"heads": 5}, {"width": 50}, {"width": 200, "layers": 1}])
+def test_settings_that_are_given_are_kept(tokens, asked):
+    model = plan_training(tokens, ModelConfig(**asked), TrainingConfig(), Budget(minutes=1), "cpu").model
+    assert replace(model, **asked) == model
+    assert model.width % (2 * model.heads) == 0
+
+
+def test_epochs_become_steps(tokens):
+    corpus = len(tokens.stream("train"))
+    assert plan(tokens, Budget(epochs=2)).steps == pytest.approx(2 * corpus / (16 * 16), abs=1)
+
+
+def test_a_missing_device_is_refused():
+    with pytest.raises(UserError, match=r"no 'cuda:99' device.*cpu"):
+        choose_device("cuda:99")
+
+
+def test_a_saved_model_loads_whole(trained, tmp_path):
+    trained.save(tmp_path)
+    assert same_weights(LanguageModel.load(tmp_path, "cpu"), trained)
+
+
+def test_the_package_imports_no_pipeline_library():
+    check = "import sys, transformer.language_model; print({'mlflow', 'prefect', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not can_compile("cpu"), reason="needs a C++ compiler")
+def test_a_compiled_run_is_reproducible_and_loads(tokens, tmp_path):
+    first, again = (LanguageModel.train(tokens, plan(tokens, Budget(steps=40), compile=True)) for _ in range(2))
+    first.save(tmp_path)
+    assert same_weights(LanguageModel.load(tmp_path, "cpu"), again)
+
+
+@pytest.mark.cuda
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_model_trained_on_a_gpu_scores_the_same_on_a_cpu(tokens, tmp_path, compiled):
+    model = LanguageModel.train(tokens, plan(tokens, Budget(steps=200), device="cuda", compile=compiled))
+    model.save(tmp_path)
+    text = [sentences(50, 1234)]
+    on_cpu = LanguageModel.load(tmp_path, "cpu").score(text).bits_per_byte
+    assert on_cpu == pytest.approx(model.score(text).bits_per_byte, rel=1e-3)
+    assert on_cpu < 0.2 * model.score(text, unigrams_of=tokens).bits_per_byte
+    assert len(model.generate(["The Senate"])[0]) > 100

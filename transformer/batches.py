@@ -1,0 +1,56 @@
+"""How a corpus becomes batches. The training loop knows an objective only as `Examples`."""
+
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Batch = tuple[Tensor, ...]
+"""The network's inputs, then the targets. Each has a row per example."""
+
+
+class Examples(Protocol):
+    def batch(self, step: int) -> Batch:
+        """The batch for a step. It depends on the step and the seed alone."""
+
+    def sample(self, tokens: int) -> list[Batch]:
+        """The same batches every time, of about this many tokens, from all over the split."""
+
+
+class Windows:
+    """Examples for a language model: stretches of text, where each token's target is the next."""
+
+    def __init__(self, stream: np.ndarray, context: int, batch_size: int, seed: int, device: str) -> None:
+        self.stream = torch.from_numpy(stream).to(device)
+        self.length = min(context, len(stream) - 1)
+        self.per_epoch = (len(stream) - 1) // self.length
+        self.batch_size, self.seed = batch_size, seed
+        self._epoch, self._starts = -1, torch.empty(0)
+
+    def batch(self, step: int) -> Batch:
+        starts = []
+        position, end = step * self.batch_size, (step + 1) * self.batch_size
+        while position < end:
+            epoch, first = divmod(position, self.per_epoch)
+            starts.append(self._shuffled(epoch)[first : first + end - position])
+            position += len(starts[-1])
+        return self._windows(torch.cat(starts))
+
+    def sample(self, tokens: int) -> list[Batch]:
+        count = min(self.per_epoch, max(1, tokens // self.length))
+        starts = torch.arange(count, device=self.stream.device) * self.per_epoch // count * self.length
+        return [self._windows(some) for some in starts.split(self.batch_size)]
+
+    def _shuffled(self, epoch: int) -> Tensor:
+        if epoch != self._epoch:
+            random = np.random.default_rng([self.seed, epoch])
+            # Each epoch cuts the text in other places, so that no window comes round twice.
+            starts = random.permutation(self.per_epoch) * self.length + random.integers(self.length)
+            self._epoch, self._starts = epoch, torch.from_numpy(starts).to(self.stream.device)
+        return self._starts
+
+    def _windows(self, starts: Tensor) -> Batch:
+        positions = starts[:, None] + torch.arange(self.length + 1, device=starts.device)
+        tokens = self.stream[positions % len(self.stream)].long()
+        return tokens[:, :-1], tokens[:, 1:].contiguous()

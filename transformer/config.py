@@ -1,0 +1,125 @@
+"""Every setting, declared once. The docstrings are the help that users see."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from .errors import require
+
+
+def _at_least(minimum: int, config: object, *names: str) -> None:
+    for name in names:
+        value = getattr(config, name)
+        require(value is None or minimum <= value < math.inf, f"{name} must be {minimum} or more, not {value}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenizerConfig:
+    """How text becomes tokens: byte-level BPE, fitted on the training split."""
+
+    vocabulary: int = 4096
+    """The most tokens it may have. The output layer dominates a small model, so less is often faster."""
+
+    def __post_init__(self) -> None:
+        _at_least(257, self, "vocabulary")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig:
+    """The network's shape. A size of 0 is fitted to the budget, the device and the corpus."""
+
+    width: int = 0
+    """Numbers that stand for one token."""
+    layers: int = 0
+    """Blocks, each of attention and a feed-forward layer."""
+    heads: int = 0
+    """Attention heads in a block. They divide the width into equal, even parts."""
+    feed_forward: int = 0
+    """Hidden units in a feed-forward layer."""
+    context: int = 0
+    """Tokens that the model sees at once."""
+    bigrams: int | None = None
+    """Rows of a table that embeds each token together with the one before. 0 has none; null chooses."""
+    dropout: float | None = None
+    """Share of activations zeroed in training. null chooses by how often the corpus will be read."""
+
+    def __post_init__(self) -> None:
+        _at_least(0, self, "width", "layers", "heads", "feed_forward", "context", "bigrams")
+        require(0 <= (self.dropout or 0) < 1, f"dropout must be from 0 to below 1, not {self.dropout}")
+        require(
+            self.width % (2 * (self.heads or 1)) == 0,
+            f"width {self.width} must be a multiple of twice the number of heads ({self.heads or 1})",
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingConfig:
+    """How the network learns."""
+
+    batch_size: int = 0
+    """Examples in one step. 0 fits it to the budget and the device."""
+    accumulation: int = 1
+    """Pieces that a batch is worked through in. More need less memory, and give the same step."""
+    learning_rate: float = 0.02
+    """The peak rate of the hidden matrices. The other parameters' rates follow it."""
+    weight_decay: float | None = None
+    """How hard weights are pulled towards zero. null chooses by how often the corpus will be read."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """auto multiplies in bfloat16 where the device has hardware for it."""
+    compile: bool | None = None
+    """Whether to use torch.compile. null does when the budget is long enough to repay it."""
+    seed: int = 0
+    """Fixes the first weights and the order of the data."""
+
+    def __post_init__(self) -> None:
+        _at_least(0, self, "batch_size", "weight_decay", "seed")
+        _at_least(1, self, "accumulation")
+        require(self.learning_rate > 0, f"learning_rate must be above 0, not {self.learning_rate}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """How long to train. Give exactly one."""
+
+    minutes: float | None = None
+    """Wall time, with compilation and validation."""
+    steps: int | None = None
+    """Updates of the weights."""
+    epochs: float | None = None
+    """Passes over the training split."""
+
+    def __post_init__(self) -> None:
+        given = [value for value in (self.minutes, self.steps, self.epochs) if value is not None]
+        require(len(given) == 1, "give exactly one of minutes, steps and epochs")
+        require(0 < given[0] < math.inf, f"the budget must be above 0, not {given[0]}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    """How generation picks each token, and when it stops."""
+
+    max_tokens: int = 200
+    """The most tokens to add."""
+    temperature: float = 0.8
+    """Lower is safer and higher is bolder. 0 always takes the likeliest token."""
+    top_k: int = 0
+    """Choose among this many of the likeliest tokens. 0 sets no limit."""
+    top_p: float = 0.95
+    """Choose among the likeliest tokens that together have this probability."""
+    sentences: int = 0
+    """Stop after this many sentences. 0 sets no limit."""
+    seed: int = -1
+    """The same seed gives the same text. -1 gives new text each time."""
+
+    def __post_init__(self) -> None:
+        _at_least(0, self, "max_tokens", "temperature", "top_k", "sentences")
+        _at_least(-1, self, "seed")
+        require(0 < self.top_p <= 1, f"top_p must be above 0 and at most 1, not {self.top_p}")
+
+
+def check_device_name(name: str) -> None:
+    require(
+        re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name),
+        f"There is no device '{name}'. Use auto, cpu, mps, cuda or cuda:N.",
+    )

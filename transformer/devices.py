@@ -1,0 +1,55 @@
+"""What the hardware can do."""
+
+import ctypes
+import os
+import platform
+import shutil
+from importlib.util import find_spec
+
+import torch
+
+from .config import check_device_name
+from .errors import require
+
+
+def choose_device(name: str = "auto") -> str:
+    """The named device, which must exist, or the best one here."""
+    check_device_name(name)
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
+    present = ["cuda"] * bool(gpus) + gpus + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    require(name in ("auto", *present), f"This machine has no '{name}' device. Use {' or '.join(present)}.")
+    return present[0] if name == "auto" else name
+
+
+def gains_from_bfloat16(device: str) -> bool:
+    if device == "cpu":
+        features = torch.cpu.get_capabilities()
+        return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    return device != "mps" and torch.cuda.get_device_capability(device) >= (8, 0)
+
+
+def can_compile(device: str) -> bool:
+    if device == "cpu":
+        return platform.system() == "Linux" and bool(shutil.which(os.environ.get("CXX", "g++")))
+    return device != "mps" and bool(find_spec("triton") and shutil.which(os.environ.get("CC", "gcc")))
+
+
+def training_flops(device: str, bfloat16: bool) -> float:
+    """Roughly the operations a second that a small model reaches here.
+
+    A formula, not a measurement: a busy machine must not get a different model.
+    """
+    if device == "cpu":
+        return (160e9 if bfloat16 else 45e9) * torch.get_num_threads() ** 0.8
+    if device == "mps":
+        return 1e12
+    return torch.cuda.get_device_properties(device).multi_processor_count * (600e9 if bfloat16 else 100e9)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc handing each step's buffers back to the system: refetching them costs a quarter of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 2**31 - 1)
+        libc.mallopt(mmap_max, 0)

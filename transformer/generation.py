@@ -1,0 +1,47 @@
+"""Continue prompts, a token at a time, on the key-value cache."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+
+from .cache import KVCache
+from .config import Sampling
+from .gpt import GPT
+from .sampling import sample
+
+
+@torch.inference_mode()
+def continuations(
+    network: GPT, prompts: Sequence[Sequence[int]], boundary: int, config: Sampling, first_row: int = 0
+) -> Iterator[dict[int, int]]:
+    """At each step, the new token of each row that has one. It goes on until the caller stops.
+
+    The rows advance together from their first token, and one that is still within its prompt is
+    fed from that. So no row is padded, and each comes out as it would alone.
+    """
+    context, device = network.config.context, network.waves.device
+    rows = [[boundary, *prompt][-context:] for prompt in prompts]
+    prompt_lengths = [len(row) for row in rows]
+    seed = None if config.seed < 0 else config.seed
+    randoms = np.random.default_rng(seed).spawn(first_row + len(rows))[first_row:]
+
+    cache, start, end = KVCache(context), 0, min(prompt_lengths)
+    while True:
+        tokens = torch.tensor([row[start:end] for row in rows], device=device)
+        logits = network.next_logits(tokens, cache).cpu()
+        writing = [number for number, row in enumerate(rows) if len(row) == end]
+        for number in writing:
+            if end == prompt_lengths[number]:  # say something, even after a prompt that sounds final
+                logits[number, boundary] = -math.inf
+        draws = torch.tensor([randoms[number].random() for number in writing], dtype=torch.float64)
+        new_tokens = dict(zip(writing, sample(logits[writing], draws, config).tolist(), strict=True))
+        for number, token in new_tokens.items():
+            rows[number].append(token)
+        yield new_tokens
+
+        start, end = end, end + 1
+        if cache.length == context:
+            # Start again from the latest half: one pass now and then keeps the speed steady.
+            cache, start = KVCache(context), end - max(1, context // 2)

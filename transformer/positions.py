@@ -1,0 +1,21 @@
+"""Attention sees a set, not a sequence. Positions put the order back."""
+
+import torch
+from torch import Tensor
+
+
+def waves(length: int, width: int) -> Tensor:
+    """(2, length, width / 2): the cosine and sine of each position, at ever slower frequencies."""
+    frequencies = 10_000 ** -(torch.arange(0, width, 2) / width)
+    angles = torch.outer(torch.arange(length), frequencies)
+    return torch.stack([angles.cos(), angles.sin()])
+
+
+def rotate(x: Tensor, rotation: Tensor) -> Tensor:
+    """Turn pairs of features by their position's angles (Su et al. 2021).
+
+    The dot product of a turned query and a turned key depends only on how far apart they are.
+    """
+    cos, sin = rotation.to(x.dtype)
+    first, second = x.chunk(2, dim=-1)
+    return torch.cat([first * cos - second * sin, first * sin + second * cos], dim=-1)
