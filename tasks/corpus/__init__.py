@@ -1,0 +1,1 @@
+"""From a source to clean, split documents. Nothing here knows Prefect or MLflow."""

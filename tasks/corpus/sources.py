@@ -1,0 +1,90 @@
+"""Keep a copy of a source in data/raw, under the hash of its content."""
+
+import json
+import re
+import shutil
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from transformer.errors import require
+
+from ..outputs import digest, digest_files, publish, scratch_folder
+from ..workspace import Workspace
+from .addresses import SOTU, is_path, require_present
+from .readers import visible_files
+from .web import fetch
+
+
+def snapshot(source: str, workspace: Workspace) -> Path:
+    """The copy: data/raw/HASH/NAME. Nothing there is ever changed, so a good copy is never lost."""
+    require_present(source)
+    if is_path(source):
+        return _copy(Path(source), workspace)
+    return _export_sotu(workspace.raw) if source == SOTU else _download(source, workspace.raw)
+
+
+def readable(source: str, workspace: Workspace) -> Path:
+    """A path to read the source from, without copying what is already on this machine."""
+    require_present(source)
+    return Path(source) if is_path(source) else snapshot(source, workspace)
+
+
+def _download(url: str, raw: Path) -> Path:
+    record = raw / "latest" / f"{digest(url)}.json"
+    latest = json.loads(record.read_text(encoding="utf-8")) if record.exists() else {}
+    conditions = latest["conditions"] if latest and (raw / latest["copy"]).exists() else {}
+    name = re.sub(r"[^\w.-]", "_", PurePosixPath(unquote(urlsplit(url).path)).name).strip(".")[-100:]
+
+    with scratch_folder(raw) as folder:
+        next_conditions = fetch(url, folder / (name or "download"), conditions)
+        if next_conditions is None:
+            return raw / latest["copy"]
+        copy = _keep(folder, raw)
+    with scratch_folder(record.parent) as folder:
+        latest = {"format": 1, "copy": copy.relative_to(raw).as_posix(), "conditions": next_conditions}
+        (folder / record.name).write_text(json.dumps(latest), encoding="utf-8")
+        (folder / record.name).replace(record)
+    return copy
+
+
+def _copy(source: Path, workspace: Workspace) -> Path:
+    require(
+        not workspace.raw.is_relative_to(source),
+        f"{source} holds the workspace's own data. Put the corpus in a folder by itself, and name that.",
+    )
+    files = visible_files(source) if source.is_dir() else [source]
+    require(files, f"{source} is empty. Check --source.")
+    copy = workspace.raw / digest_files(source.parent, files) / source.name
+    if copy.exists():
+        return copy
+    with scratch_folder(workspace.raw) as folder:
+        for file in files:
+            target = folder / file.relative_to(source.parent)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
+        return _keep(folder, workspace.raw)
+
+
+def _export_sotu(raw: Path) -> Path:
+    import sotu
+
+    addresses = [
+        {
+            "title": f"State of the Union, {row.year}",
+            "date": row.date,
+            "president": row.president_full,
+            "transcript": row.text,
+        }
+        for row in sotu.load(full=True).itertuples()
+    ]
+    with scratch_folder(raw) as folder:
+        (folder / "sotu.json").write_text(json.dumps(addresses), encoding="utf-8")
+        return _keep(folder, raw)
+
+
+def _keep(folder: Path, raw: Path) -> Path:
+    """Publish a scratch folder that holds one file or folder, under the hash of what was really written."""
+    (entry,) = folder.iterdir()
+    target = raw / digest_files(folder, (path for path in folder.rglob("*") if path.is_file()))
+    publish(folder, target)
+    return target / entry.name

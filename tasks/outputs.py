@@ -1,0 +1,50 @@
+"""A stage's output is named by what made it, and appears whole or not at all."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def digest(*parts: object) -> str:
+    """A short name for values that JSON can hold."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def digest_files(folder: Path, files: Iterable[Path]) -> str:
+    """A short name for files' contents and their places in `folder`."""
+    contents = {}
+    for path in files:
+        with path.open("rb") as file:
+            contents[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digest(contents)
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A folder to fill and then `publish`. If it is not published, it is removed."""
+    folder = parent / f".partial-{uuid.uuid4().hex}"
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def publish(folder: Path, target: Path) -> None:
+    try:
+        folder.rename(target)
+    except OSError:
+        if not target.is_dir():  # otherwise another run has just made the same output
+            raise
+
+
+def make_once(target: Path, fill: Callable[[Path], None]) -> None:
+    """Make the folder `target` with `fill`, unless it is there already."""
+    if not target.exists():
+        with scratch_folder(target.parent) as folder:
+            fill(folder)
+            publish(folder, target)

@@ -1,0 +1,55 @@
+"""Where a workspace keeps things."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+SQLITE = "sqlite:///"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    home: Path
+
+    @classmethod
+    def current(cls) -> Self:
+        return cls(Path(os.environ.get("HUSTINGS_HOME") or ".").expanduser().resolve())
+
+    @property
+    def raw(self) -> Path:
+        return self.home / "data" / "raw"
+
+    @property
+    def text(self) -> Path:
+        return self.home / "data" / "text"
+
+    @property
+    def tokens(self) -> Path:
+        return self.home / "data" / "tokens"
+
+    @property
+    def services(self) -> Path:
+        """Prefect's database, the services' logs and their secret."""
+        return self.home / ".hustings"
+
+    def make_services_folder(self) -> None:
+        self.services.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.services / ".gitignore").write_text("*\n", encoding="utf-8")
+
+    @property
+    def database(self) -> Path | None:
+        """MLflow's SQLite file, unless MLFLOW_TRACKING_URI names a server."""
+        uri = os.environ.get("MLFLOW_TRACKING_URI")
+        if not uri:
+            return self.home / "mlruns" / "mlflow.db"
+        return Path(uri.removeprefix(SQLITE)).resolve() if uri.startswith(SQLITE) else None
+
+    @property
+    def artifacts(self) -> Path:
+        """Where MLflow keeps files when its database is local."""
+        return (self.database.parent if self.database else self.home / "mlruns") / "artifacts"
+
+    @property
+    def tracking_uri(self) -> str:
+        return SQLITE + self.database.as_posix() if self.database else os.environ["MLFLOW_TRACKING_URI"]
