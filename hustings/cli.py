@@ -1,0 +1,46 @@
+"""The `hustings` command."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+from tasks.console import console
+from transformer.errors import UserError
+
+from .commands import corpus, registry, services, training, using
+
+app = App(
+    name="hustings",
+    help="Turn a corpus into a registered Transformer, and keep it current.",
+    default_parameter=Parameter(negative=()),
+    result_action="return_none",
+)
+
+
+def add_group(title: str, *commands: Callable[..., None]) -> None:
+    group = Group.create_ordered(title)
+    for place, command in enumerate(commands):
+        app.command(command, group=group, sort_key=place)
+
+
+add_group("Training", training.ingest_train, training.recipes, corpus.convert)
+add_group("Using a model", using.generate, using.evaluate, using.export)
+add_group("The registry", registry.models, registry.promote, registry.rollback)
+add_group("Services", services.up, services.down)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # the platform's own encoding may lack a sample's characters
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    try:
+        app(print_error=False, exit_on_error=False)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, CycloptsError, OSError) as error:
+        console.print(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,100 @@
+"""Background processes that outlive the command that started them."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+import psutil
+
+from tasks.workspace import Workspace
+from transformer.errors import UserError, require
+
+LOOPBACK = "127.0.0.1"
+MARKER = "HUSTINGS_SERVICE"
+START_SECONDS, STOP_SECONDS = 180, 10
+
+
+@dataclass(frozen=True)
+class Service:
+    """Known by a marker in its environment, which its children inherit.
+
+    A file of process ids would miss orphans, and could name a stranger after a reboot.
+    """
+
+    name: str
+    workspace: Workspace
+
+    @property
+    def log(self) -> Path:
+        return self.workspace.services / f"{self.name}.log"
+
+    @property
+    def _marker(self) -> str:
+        return f"{self.name} {self.workspace.home}"
+
+    def processes(self) -> list[psutil.Process]:
+        every = psutil.process_iter(["environ"])
+        return [each for each in every if (each.info["environ"] or {}).get(MARKER) == self._marker]
+
+    def setting(self, name: str) -> str | None:
+        """A variable that the service was started with, or None if it is not running."""
+        return next((each.info["environ"].get(name) for each in self.processes()), None)
+
+    def start(self, arguments: list[str], environment: dict[str, str]) -> None:
+        """Run `python -m` with these arguments."""
+        with self.log.open("ab") as log:
+            subprocess.Popen(
+                [sys.executable, "-m", *arguments],
+                cwd=self.workspace.services,  # in the user's folder, a stray tasks.py would hide ours
+                env={**os.environ, **environment, MARKER: self._marker},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                # Apart from this terminal and its Ctrl-C: the first on POSIX, the second on Windows.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            )
+
+    def wait_until_it_answers(self, port: int, path: str) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not _answers(port, path):
+            alive = self.processes() and time.monotonic() < deadline
+            require(alive, f"The {self.name} service did not start. See {self.log}.")
+            time.sleep(0.2)
+
+    def stop(self) -> bool:
+        """Ask, then insist. Returns whether anything was running."""
+        was_running = bool(self.processes())
+        for end in (psutil.Process.terminate, psutil.Process.kill):
+            for process in self.processes():
+                with suppress(psutil.NoSuchProcess):
+                    end(process)
+            deadline = time.monotonic() + STOP_SECONDS
+            while self.processes() and time.monotonic() < deadline:
+                time.sleep(0.1)
+        return was_running
+
+
+def free_port(named: int | None, default: int) -> int:
+    """The named port, or the first free one from the default on."""
+    for port in [named] if named else range(default, default + 100):
+        with suppress(OSError, OverflowError), socket.create_server((LOOPBACK, port)):
+            return port
+    raise UserError(f"Port {named or default} is in use. Name another: see `hustings up --help`.")
+
+
+def _answers(port: int, path: str) -> bool:
+    connection = HTTPConnection(LOOPBACK, port, timeout=5)
+    try:
+        connection.request("GET", path)
+        return connection.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
+    finally:
+        connection.close()

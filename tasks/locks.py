@@ -1,0 +1,38 @@
+"""Named locks that hold for everyone who shares a registry."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from filelock import FileLock
+
+from .outputs import digest
+from .workspace import Workspace
+
+
+@contextmanager
+def lock(name: str) -> Iterator[None]:
+    """Wait for the lock. It is freed if its holder dies: a file lock at once, Prefect's with its lease."""
+    if database := Workspace.current().database:
+        folder = database.parent / "locks"
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / digest(name)):
+            yield
+        return
+
+    from prefect import get_client
+    from prefect.concurrency.sync import concurrency
+
+    with get_client(sync_client=True) as client:
+        client.upsert_global_concurrency_limit_by_name(f"hustings {name}", limit=1)
+    with concurrency(f"hustings {name}", strict=True):
+        yield
+
+
+def run_lock(model: str) -> AbstractContextManager[None]:
+    """Held by the flow, so that runs of one model take turns."""
+    return lock(f"run of {model}")
+
+
+def alias_lock(model: str) -> AbstractContextManager[None]:
+    """Held around reading and moving a model's aliases, which MLflow cannot do in one step."""
+    return lock(f"aliases of {model}")

@@ -1,0 +1,138 @@
+"""A recipe: a corpus and the settings of every stage, read from YAML and checked before any work."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from transformer.config import Budget, ModelConfig, TokenizerConfig, TrainingConfig, check_device_name
+from transformer.errors import UserError, require
+
+from .corpus.addresses import absolute, check_source, public
+from .corpus.splits import SplitConfig
+
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.yaml"))}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    name: str
+    """The registered model's name."""
+    description: str = ""
+    """One line on what the recipe is for."""
+    source: tuple[str, ...] = ()
+    """A URL, a file, an archive or a folder; or a list of them."""
+    device: str = "auto"
+    """auto, cpu, mps, cuda or cuda:N."""
+    budget: Budget = field(default_factory=lambda: Budget(minutes=10))
+    split: SplitConfig = field(default_factory=SplitConfig)
+    tokenizer: TokenizerConfig = field(default_factory=TokenizerConfig)
+    model: ModelConfig = field(default_factory=ModelConfig)
+    training: TrainingConfig = field(default_factory=TrainingConfig)
+
+    def __post_init__(self) -> None:
+        check_model_name(self.name)
+        check_device_name(self.device)
+        require(self.source, "The recipe names no source. Add one, or pass --source.")
+        for source in self.source:
+            check_source(source)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every setting, fit to be recorded."""
+        return {**RECIPE.dump_python(self, mode="json"), "source": [public(each) for each in self.source]}
+
+    def method(self) -> dict[str, Any]:
+        """The settings that shape the model. Defaults are left out, so adding a setting changes nothing."""
+        settings = RECIPE.dump_python(self, mode="json", exclude_defaults=True)
+        return {name: value for name, value in settings.items() if name in SECTIONS}
+
+
+RECIPE = TypeAdapter(Recipe)
+SECTIONS: dict[str, Any] = {each.name: each.type for each in fields(Recipe) if is_dataclass(each.type)}
+SETTINGS = [each.name for each in fields(Recipe) if each.name not in SECTIONS] + [
+    f"{name}.{each.name}" for name, section in SECTIONS.items() for each in fields(section)
+]
+
+
+def check_model_name(name: str) -> None:
+    require(
+        re.fullmatch(r"\w[\w.-]{0,99}", name),
+        f"'{name}' cannot name a model. Use up to 100 letters, digits, dots, hyphens and underscores.",
+    )
+
+
+def load_recipe(recipe: str, folder: Path, overrides: Mapping[str, Any] | None = None, **options: Any) -> Recipe:
+    """A built-in recipe or a YAML file, changed by `overrides` and by the `options` that are not None.
+
+    Relative paths, to the file and to its sources, start at `folder`.
+    """
+    path = BUILT_IN.get(recipe) or folder / Path(recipe).expanduser()
+    require(
+        path.is_file(),
+        f"There is no recipe '{recipe}'.{nearest(recipe, list(BUILT_IN))} "
+        f"Name a YAML file or one of: {', '.join(BUILT_IN)}.",
+    )
+    try:
+        written = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise UserError(f"{recipe} is not valid YAML: {' '.join(str(error).split())}") from None
+    require(isinstance(written, dict), f"{recipe} is not a recipe. `hustings recipes speeches` prints one.")
+
+    settings = {"name": path.stem, **_by_full_name(written)}
+    given = {name: value for name, value in options.items() if value is not None}
+    changes = _by_full_name(overrides or {}) | _by_full_name(given)
+    if any(name.startswith("budget.") for name in changes):  # a new budget replaces the old, whatever its unit
+        settings = {name: value for name, value in settings.items() if not name.startswith("budget.")}
+    checked = _validate(settings | changes)
+    return replace(checked, source=tuple(absolute(source, folder) for source in checked.source))
+
+
+def dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """{"model": {"width": 64}} as ("model.width", 64)."""
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def nearest(word: str, known: list[str]) -> str:
+    matches = difflib.get_close_matches(word, known, n=1)
+    return f" Did you mean '{matches[0]}'?" if matches else ""
+
+
+def _by_full_name(settings: Mapping[str, Any]) -> dict[str, Any]:
+    # YAML reads a section whose lines are all commented out as null.
+    return {_full_name(key): value for key, value in dotted(settings) if value is not None or key not in SECTIONS}
+
+
+def _full_name(key: str) -> str:
+    """`width` is short for `model.width`."""
+    names = {name.rpartition(".")[2]: name for name in SETTINGS} | {name: name for name in SETTINGS}
+    if key not in names:
+        closest = difflib.get_close_matches(key.rpartition(".")[2], names, n=1, cutoff=0)[0]
+        raise UserError(
+            f"There is no setting '{key}'. The nearest is '{names[closest]}'; `hustings recipes NAME` lists all."
+        )
+    return names[key]
+
+
+def _validate(settings: dict[str, Any]) -> Recipe:
+    nested: dict[str, Any] = {}
+    for name, value in settings.items():
+        section, _, key = name.rpartition(".")
+        (nested.setdefault(section, {}) if section else nested)[key] = value
+    if isinstance(nested.get("source"), str):
+        nested["source"] = [nested["source"]]
+    try:
+        return RECIPE.validate_python(nested)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        where = ".".join(map(str, error["loc"]))
+        problem = error.get("ctx", {}).get("error") or f"{error['msg']}, not {error['input']!r}"
+        raise UserError(f"{where}: {problem}" if where else str(problem)) from None

@@ -1,0 +1,46 @@
+"""Stage 6: a version in the registry, and the gate's verdict on it."""
+
+from dataclasses import dataclass
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from transformer.token_folder import TokenFolder
+
+from .corpus.text_folder import TextFolder
+from .locks import alias_lock
+from .recipe import Recipe
+from .reporting import say
+from .tracking.lineage import Lineage
+from .tracking.registry import CHAMPION, Registry
+from .tracking.runs import Run
+
+
+@dataclass(frozen=True)
+class Registration:
+    version: int
+    promoted: bool
+    """Whether this call made it the champion."""
+    reason: str
+
+
+@task(cache_policy=NO_CACHE)
+def register(recipe: Recipe, text: TextFolder, tokens: TokenFolder, run: Run) -> Registration:
+    registry = Registry(recipe.name)
+    version = registry.of_run(run.id)
+    if version and "verdict" in run.tags:
+        return Registration(int(version.version), False, version.tags.get("reason", ""))
+
+    from .tracking.logged_model import log_model
+    from .tracking.promotion import pass_through_gate
+
+    with run.failing_with_errors():
+        scores = {name: str(value) for name, value in run.metrics.items() if name.startswith("test_")}
+        version = version or registry.add(log_model(run), run.id, Lineage.from_tags(run.tags).tags() | scores)
+        number = int(version.version)
+        with alias_lock(recipe.name):
+            alias, reason = pass_through_gate(registry, number, text, tokens, recipe.device)
+        run.finish()
+        run.tag("verdict", alias)  # last, because a run with a verdict is never taken up again
+    say(f"{recipe.name}/{number} is the {alias}. {reason}")
+    return Registration(number, alias == CHAMPION, reason)

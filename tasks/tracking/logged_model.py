@@ -1,0 +1,44 @@
+"""Package trained weights as an MLflow model that runs where Hustings is not installed."""
+
+import shutil
+from dataclasses import fields
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import mlflow
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+
+from transformer.config import Sampling
+
+from .lineage import TRANSFORMER, code_hash
+from .runs import WEIGHTS, Run
+
+REQUIREMENTS = ("mlflow", "numpy", "pyarrow", "safetensors", "tokenizers", "torch")
+PARAMETER_TYPES = {int: "long", float: "double", str: "string"}
+
+
+def log_model(run: Run) -> str:
+    """Log the run's weights with the code that runs them, and return the model's URI."""
+    # Python imports a name once. A name for each version of the code lets two share a process.
+    package = f"transformer_{code_hash(TRANSFORMER)}"
+    with TemporaryDirectory() as folder, run.downloaded(WEIGHTS) as weights, mlflow.start_run(run.id):
+        code = shutil.copytree(TRANSFORMER, Path(folder, package), ignore=shutil.ignore_patterns("__pycache__"))
+        return mlflow.pyfunc.log_model(
+            name="model",
+            python_model=str(Path(__file__).with_name("served_model.py")),
+            artifacts={WEIGHTS: str(weights)},
+            code_paths=[str(code)],
+            model_config={"package": package},
+            signature=_signature(),
+            input_example=(["My fellow citizens"], {"max_tokens": 5}),
+            # Without the "+cpu" of a torch build, which a plain package index does not have.
+            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in REQUIREMENTS],
+        ).model_uri
+
+
+def _signature() -> ModelSignature:
+    texts = Schema([ColSpec("string")])  # with a column name, a list of prompts would arrive as one row
+    parameters = [ParamSpec(each.name, PARAMETER_TYPES[type(each.default)], each.default) for each in fields(Sampling)]
+    return ModelSignature(texts, texts, ParamSchema(parameters))

@@ -1,0 +1,23 @@
+"""The wrapper that MLflow stores and runs. It needs only MLflow and the copy of `transformer` beside it."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from mlflow.models import set_model
+from mlflow.pyfunc import PythonModel, PythonModelContext
+
+
+class ServedModel(PythonModel):
+    def load_context(self, context: PythonModelContext) -> None:
+        package, folder = context.model_config["package"], Path(context.artifacts["weights"])
+        self.sampling = import_module(f"{package}.config").Sampling
+        self.model = import_module(f"{package}.language_model").LanguageModel.load(folder)
+
+    # With the hint `list[str]`, MLflow would replace the signature with one that has no parameters.
+    def predict(self, context: Any, model_input: Any, params: dict[str, Any] | None = None) -> list[str]:
+        prompts = model_input.to_numpy().ravel().tolist()
+        return self.model.generate(prompts, self.sampling(**(params or {})))
+
+
+set_model(ServedModel())

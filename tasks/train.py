@@ -1,0 +1,73 @@
+"""Stage 4: trained weights, their settings and their curves, in an MLflow run."""
+
+import time
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+from prefect.runtime import flow_run
+
+from transformer.token_folder import TokenFolder
+
+from .corpus.splits import TRAIN, VALIDATION
+from .corpus.text_folder import TextFolder
+from .recipe import Recipe, dotted
+from .recipe_text import explained
+from .reporting import say, shared_progress_bar
+from .tracking.lineage import Lineage
+from .tracking.registry import Registry
+from .tracking.runs import Run
+
+
+@task(cache_policy=NO_CACHE)
+def train(recipe: Recipe, text: TextFolder, tokens: TokenFolder, force: bool) -> tuple[Run, bool]:
+    """The run that holds the weights, and whether they were trained just now."""
+    lineage = Lineage.of(recipe, text, str(flow_run.id))
+    if not force and (earlier := _reusable(recipe.name, lineage.key)):
+        say("Nothing to train: the data, the recipe and the budget are unchanged. --force trains anyway.")
+        return earlier, False
+
+    run = Run.start(recipe.name, lineage)
+    with run.failing_with_errors():
+        _train(run, recipe, text, tokens)
+    return run, True
+
+
+def _reusable(model: str, key: str) -> Run | None:
+    """The latest run of this key, unless its version was since deleted."""
+    runs = Run.trained(model, key)
+    return next((run for run in runs if "verdict" not in run.tags or Registry(model).of_run(run.id)), None)
+
+
+def _train(run: Run, recipe: Recipe, text: TextFolder, tokens: TokenFolder) -> None:
+    # torch is slow to import, and a run with nothing to do never needs it.
+    from transformer.language_model import LanguageModel
+    from transformer.sizing import plan_training
+    from transformer.training import Progress
+
+    from .tracking.gate import SEEN_FILE
+
+    started = time.monotonic()
+    plan = plan_training(tokens, recipe.model, recipe.training, recipe.budget, recipe.device)
+    say(f"Training {plan}")
+    run.log_settings(dict(dotted({**asdict(plan), "tokenizer": asdict(recipe.tokenizer)})))
+    run.log_text(explained(recipe), "recipe.yaml")
+    run.log_file(text.facts_file)
+
+    with run.metric_log() as log, shared_progress_bar("Training") as show:
+
+        def report(now: Progress) -> None:
+            log.add({"train_loss": now.loss, "validation_loss": now.validation_loss}, now.step)
+            show(now.done, f"step {now.step}, loss {now.loss:.3f}, {timedelta(seconds=round(now.seconds_left))} left")
+
+        model = LanguageModel.train(tokens, plan, report, started)
+        with TemporaryDirectory() as folder:
+            model.save(Path(folder))
+            np.save(Path(folder, SEEN_FILE), text.fingerprints(TRAIN, VALIDATION))
+            run.log_weights(Path(folder))
+        log.add({"train_seconds": time.monotonic() - started})
+    run.tag("trained", "true")

@@ -1,0 +1,99 @@
+"""Hustings, and its models, away from the checkout."""
+
+import json
+import socket
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import psutil
+import pytest
+import requests
+from requests.adapters import HTTPAdapter, Retry
+
+from tasks.tracking.registry import Registry
+
+from ..speeches import serving
+from .conftest import Shell
+from .test_services import deployment_run
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+def environment_without_hustings(folder):
+    """A new environment with this one's libraries, but not its link to the checkout."""
+    venv.create(folder, with_pip=True)
+    paths = sysconfig.get_paths(vars={"base": folder, "platbase": folder})
+    for library in Path(sysconfig.get_path("purelib")).iterdir():
+        link = Path(paths["purelib"], library.name)
+        if "hustings" not in library.name and not link.exists() and not library.name.startswith(("pip", "setuptools")):
+            link.symlink_to(library)
+    for program in ("prefect", "uvicorn"):
+        script = Path(sys.executable).with_name(program).read_text().replace(sys.prefix, str(folder))
+        Path(paths["scripts"], program).write_text(script)
+        Path(paths["scripts"], program).chmod(0o755)
+    return Path(paths["scripts"])
+
+
+@pytest.mark.slow
+def test_a_model_predicts_and_serves_without_hustings(champion, shell, tmp_path):
+    bare = Shell(tmp_path / "bare", environment_without_hustings(tmp_path / "venv"))
+    store = {"MLFLOW_TRACKING_URI": f"sqlite:///{shell.workspace / 'mlruns' / 'mlflow.db'}"}
+    assert bare("python", "-c", "import transformer", check=False).returncode != 0
+
+    predict = (
+        "import mlflow; print(mlflow.pyfunc.load_model('models:/shared@champion').predict(['We'], {'seed': 1})[0])"
+    )
+    expected = bare("python", "-c", predict, **store).stdout.removesuffix("\n")
+    assert expected.startswith("We")
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    serve = ["mlflow", "models", "serve", "-m", "models:/shared@champion", "--env-manager", "local", "-p", str(port)]
+    variables = {**store, "PATH": f"{bare.programs}:/usr/bin:/bin", "MLFLOW_DISABLE_TELEMETRY": "true"}
+    server = psutil.Popen([bare.programs / "python", "-m", *serve], cwd=bare.workspace, env=variables)
+    try:
+        session = requests.Session()
+        session.mount(
+            "http://", HTTPAdapter(max_retries=Retry(connect=120, total=120, backoff_factor=1, backoff_max=1))
+        )
+        answer = session.post(
+            f"http://127.0.0.1:{port}/invocations", json={"inputs": ["We", "I"], "params": {"seed": 1}}
+        )
+    finally:
+        for process in [*server.children(recursive=True), server]:
+            process.kill()
+    assert answer.json()["predictions"][0] == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_copy_trains_from_the_command_line_and_the_deployment(tmp_path, origin):
+    installed = Shell(tmp_path / "workspace", environment_without_hustings(tmp_path / "venv"))
+    pip = [installed.programs / "python", "-m", "pip", "--quiet"]
+    package = f"git+{CHECKOUT.as_uri()}"
+    if origin == "wheel":
+        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT], check=True)
+        (package,) = tmp_path.glob("*.whl")
+    subprocess.run([*pip, "install", "--no-deps", package], check=True)
+    assert str(tmp_path) in installed("python", "-c", "import flows; print(flows.__file__)").stdout
+
+    (installed.workspace / "tasks.py").write_text("raise SystemExit('this file must not hide the package')")
+    assert json.loads(installed("hustings", "ingest-train", "sotu", "--steps", 100, "--json").stdout)["promoted"]
+    try:
+        installed("hustings", "up")
+        deployment_run(installed, recipe="sotu", steps=20)
+    finally:
+        installed("hustings", "down")
+    versions = json.loads(installed("hustings", "models", "--json").stdout)
+    assert [version["aliases"] for version in versions] == [["champion"], ["challenger"]]
+
+
+@pytest.mark.slow
+@pytest.mark.corpora
+def test_the_deployment_learns_the_miller_center_corpus(shell, run_flow, corpora):
+    with serving((corpora / "speeches" / "miller_center_speeches.tgz").read_bytes()) as server:
+        deployment_run(shell, source=server.url, steps=1500)
+    assert float(Registry("speeches").version("champion").tags["test_bits_per_byte"]) < 1.45

@@ -1,0 +1,109 @@
+import json
+import os
+import re
+import socket
+import threading
+from contextvars import copy_context
+from pathlib import Path
+
+import psutil
+import pytest
+import requests
+
+from hustings.services.processes import Service
+from tasks.locks import lock
+from tasks.tracking.registry import Registry
+from tasks.workspace import Workspace
+
+from ..speeches import speeches, write_json
+from .conftest import TINY, Shell
+
+
+def deployment_run(shell, **parameters):
+    flags = [part for name, value in parameters.items() for part in ("-p", f"{name}={json.dumps(value)}")]
+    return shell("prefect", "deployment", "run", "ingest-train/default", *flags, "--watch", "--watch-interval", 1)
+
+
+def processes_within(folder):
+    """Found by their working folder, and not the way that `down` finds them."""
+    return [each for each in psutil.process_iter(["cwd"]) if Path(each.info["cwd"] or "/").is_relative_to(folder)]
+
+
+def mlflow_url(shell):
+    return f"http://127.0.0.1:{Service('mlflow', Workspace(shell.workspace)).setting('HUSTINGS_PORT')}"
+
+
+def test_the_deployment_runs_on_the_worker(shell, run_flow):
+    write_json(shell.workspace / "corpora" / "mine.json", speeches(100))
+    deployment_run(shell, source="corpora/mine.json", name="deployed", steps=150, overrides=TINY)
+    assert Registry("deployed").aliases() == {"champion": 1}
+
+
+def test_the_services_listen_on_loopback_and_prefect_wants_its_secret(shell, api):
+    connections = [each for process in processes_within(shell.workspace) for each in process.net_connections()]
+    assert {each.laddr.ip for each in connections if each.status == "LISTEN"} == {"127.0.0.1"}
+
+    pools = f"{api['url']}/work_pools/filter"
+    assert requests.post(pools).status_code == 401
+    answer = requests.post(pools, auth=tuple(api["auth_string"].split(":")), headers={"Origin": "https://example.org"})
+    assert {pool["name"] for pool in answer.json()} == {"cpu", "gpu"}
+    assert "Access-Control-Allow-Origin" not in answer.headers
+    assert os.name == "nt" or (shell.workspace / "prefect.toml").stat().st_mode & 0o077 == 0
+    assert "/prefect.toml" in (shell.workspace / ".gitignore").read_text()
+
+
+def test_the_mlflow_ui_shows_the_workspaces_models(shell, champion):
+    answer = requests.get(f"{mlflow_url(shell)}/api/2.0/mlflow/registered-models/get", params={"name": "shared"})
+    assert answer.json()["registered_model"]["aliases"] == [{"alias": "champion", "version": "1"}]
+
+
+def test_the_flow_works_through_an_mlflow_server(shell, run_flow, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_url(shell))
+    assert run_flow("remote", speeches(100)).promoted
+    assert not run_flow("remote", speeches(100)).trained
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_lock_has_one_holder(shell, run_flow, monkeypatch, remote):
+    if remote:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_url(shell))
+    order = []
+
+    def second():
+        with lock("test"):
+            order.append("second")
+
+    with lock("test"):
+        waiter = threading.Thread(target=copy_context().run, args=[second])
+        waiter.start()
+        waiter.join(1)
+        order.append("first")
+    waiter.join()
+    assert order == ["first", "second"]
+
+
+def test_up_twice_then_down_leaves_no_process_and_spares_other_workspaces(shell, api, tmp_path):
+    second = Shell(tmp_path / "second")
+    try:
+        addresses = re.findall(r"http://\S+", second("hustings", "up").stdout)
+        started = {each.pid for each in processes_within(second.workspace)}
+        assert [requests.get(address).status_code for address in addresses] == [200, 200]
+        assert re.findall(r"http://\S+", second("hustings", "up").stdout) == addresses
+        assert {each.pid for each in processes_within(second.workspace)} == started
+    finally:
+        second("hustings", "down")
+    assert processes_within(second.workspace) == []
+    assert not (second.workspace / "prefect.toml").exists()
+    assert not (second.home / ".prefect").exists()
+    assert requests.get(f"{api['url']}/health").ok
+
+
+def test_up_refuses_a_busy_port_or_the_users_own_settings_and_leaves_nothing_running(tmp_path):
+    shell = Shell(tmp_path / "busy")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "in use" in shell.refusal("up", "--prefect-port", taken.getsockname()[1])
+    (shell.workspace / "prefect.toml").write_text("# mine\n")
+    assert "prefect.toml is your own" in shell.refusal("up")
+    shell("hustings", "down")
+    assert (shell.workspace / "prefect.toml").read_text() == "# mine\n"
+    assert processes_within(shell.workspace) == []
