@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+from tasks.workspace import Workspace
+
 from .options import AsJson, print_json
 
 if TYPE_CHECKING:
@@ -55,11 +57,12 @@ def _moving_champion(name: str, must_exist: int | str) -> Iterator["Registry"]:
     from tasks.locks import alias_lock
     from tasks.tracking.registry import CHAMPION, Registry
 
-    from ..services.prefect_client import configure_prefect
+    from ..services.prefect_client import connect_to_prefect
 
     registry = Registry(name)
     registry.version(must_exist)
-    configure_prefect()  # with a remote registry, the lock is Prefect's
+    if not Workspace.current().database:  # with a remote registry, the lock is Prefect's
+        connect_to_prefect()
     with alias_lock(name):
         yield registry
         print(f"{name}/{registry.aliases()[CHAMPION]} is the champion.")

@@ -7,8 +7,8 @@ def up(*, prefect_port: int | None = None, mlflow_port: int | None = None) -> No
     """Start a Prefect server, a worker and the MLflow UI on this machine, and deploy the flow.
 
     Args:
-        prefect_port: The default is 4200, or the next free port.
-        mlflow_port: The default is 5000, or the next free port.
+        prefect_port: The default is 4200 if it is free.
+        mlflow_port: The default is 5000 if it is free.
     """
     from ..services.stack import start
 

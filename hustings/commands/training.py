@@ -44,7 +44,7 @@ def ingest_train(
     for each in checked.source:
         require_present(each)
 
-    connect_to_prefect()
+    connect_to_prefect(meanwhile_import="flows.ingest_train")
     from flows.ingest_train import ingest_train
 
     # Paths here start at the current folder, and the flow's at the workspace.

@@ -1,12 +1,15 @@
 """Point Prefect at the right server, without touching the user's own profile."""
 
 import os
+from importlib import import_module
+
+from filelock import FileLock
 
 from tasks.workspace import Workspace
 from transformer.errors import UserError
 
 from .credentials import read_secret
-from .processes import Service
+from .processes import LOOPBACK, Service, free_port
 
 NO_TELEMETRY = {"DO_NOT_TRACK": "1", "PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
 
@@ -26,29 +29,39 @@ def local_settings(workspace: Workspace) -> dict[str, str]:
         "PREFECT_SERVER_API_AUTH_STRING": secret,
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "null-origin.invalid",
         "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
-        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
     }
 
 
-def configure_prefect() -> None:
+def connect_to_prefect(meanwhile_import: str = "prefect") -> None:
     """Use PREFECT_API_URL, else the server of `hustings up`, else a temporary one.
 
     Prefect reads its settings when it is imported, so call this first.
     """
     workspace = Workspace.current()
-    if not os.environ.get("PREFECT_API_URL"):
-        # An empty address also overrules a prefect.toml that a reboot left behind.
-        address = Service("prefect", workspace).setting("PREFECT_API_URL") or ""
-        os.environ.update(local_settings(workspace), PREFECT_API_URL=address)
     os.environ.update(NO_TELEMETRY)
     # Tasks say what matters themselves. Prefect's log still goes to its UI.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    if not os.environ.get("PREFECT_API_URL"):
+        os.environ.update(local_settings(workspace))
+        if address := Service("prefect", workspace).setting("PREFECT_API_URL"):
+            os.environ["PREFECT_API_URL"] = address
+        else:
+            _start_temporary_server(workspace, meanwhile_import)
 
-
-def connect_to_prefect() -> None:
-    configure_prefect()
     from prefect import get_client
 
     with get_client(sync_client=True) as client:
         if problem := client.api_healthcheck():
             raise UserError(f"Prefect does not answer at {client.api_url} ({problem}). Check PREFECT_API_URL.")
+
+
+def _start_temporary_server(workspace: Workspace, meanwhile_import: str) -> None:
+    """Prefect's own temporary server takes no secret, and outlives a killed run."""
+    server = Service(f"temporary-prefect {os.getpid()}", workspace)
+    with FileLock(workspace.services / "starting.lock"):  # two must not set up one database at once
+        port = free_port()
+        os.environ["PREFECT_API_URL"] = f"http://{LOOPBACK}:{port}/api"
+        lifeline, _open_until_exit = os.pipe()
+        server.start(["hustings.services.temporary_server", str(port)], {}, stdin=lifeline)
+        import_module(meanwhile_import)
+        server.wait_until_it_answers(port, "/api/health")

@@ -32,7 +32,7 @@ class Service:
 
     @property
     def log(self) -> Path:
-        return self.workspace.services / f"{self.name}.log"
+        return self.workspace.services / f"{self.name.split()[0]}.log"
 
     @property
     def _marker(self) -> str:
@@ -46,14 +46,14 @@ class Service:
         """A variable that the service was started with, or None if it is not running."""
         return next((each.info["environ"].get(name) for each in self.processes()), None)
 
-    def start(self, arguments: list[str], environment: dict[str, str]) -> None:
+    def start(self, arguments: list[str], environment: dict[str, str], stdin: int = subprocess.DEVNULL) -> None:
         """Run `python -m` with these arguments."""
         with self.log.open("ab") as log:
             subprocess.Popen(
                 [sys.executable, "-m", *arguments],
                 cwd=self.workspace.services,  # in the user's folder, a stray tasks.py would hide ours
                 env={**os.environ, **environment, MARKER: self._marker},
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 stdout=log,
                 stderr=log,
                 # Apart from this terminal and its Ctrl-C: the first on POSIX, the second on Windows.
@@ -81,12 +81,12 @@ class Service:
         return was_running
 
 
-def free_port(named: int | None, default: int) -> int:
-    """The named port, or the first free one from the default on."""
-    for port in [named] if named else range(default, default + 100):
-        with suppress(OSError, OverflowError), socket.create_server((LOOPBACK, port)):
-            return port
-    raise UserError(f"Port {named or default} is in use. Name another: see `hustings up --help`.")
+def free_port(named: int | None = None, usual: int = 0) -> int:
+    """The named port, which must be free; else the usual one if it is, or any."""
+    for port in [named] if named else [usual, 0]:
+        with suppress(OSError, OverflowError), socket.create_server((LOOPBACK, port)) as listener:
+            return listener.getsockname()[1]
+    raise UserError(f"Port {named} is in use. Name another: see `hustings up --help`.")
 
 
 def _answers(port: int, path: str) -> bool:

@@ -32,7 +32,7 @@ def log_model(run: Run) -> str:
             code_paths=[str(code)],
             model_config={"package": package},
             signature=_signature(),
-            input_example=(["My fellow citizens"], {"max_tokens": 5}),
+            input_example=["My fellow citizens"],
             # Without the "+cpu" of a torch build, which a plain package index does not have.
             pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in REQUIREMENTS],
         ).model_uri

@@ -6,6 +6,7 @@ from typing import Any
 
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
+from mlflow.types.type_hints import TypeFromExample
 
 
 class ServedModel(PythonModel):
@@ -15,9 +16,8 @@ class ServedModel(PythonModel):
         self.model = import_module(f"{package}.language_model").LanguageModel.load(folder)
 
     # With the hint `list[str]`, MLflow would replace the signature with one that has no parameters.
-    def predict(self, context: Any, model_input: Any, params: dict[str, Any] | None = None) -> list[str]:
-        prompts = model_input.to_numpy().ravel().tolist()
-        return self.model.generate(prompts, self.sampling(**(params or {})))
+    def predict(self, context: Any, model_input: TypeFromExample, params: dict[str, Any] | None = None) -> list[str]:
+        return self.model.generate(model_input, self.sampling(**(params or {})))
 
 
 set_model(ServedModel())

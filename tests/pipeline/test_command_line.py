@@ -22,7 +22,7 @@ def test_training_needs_no_server_and_leaves_nothing_outside_the_workspace(elsew
     assert (outcome["model"], outcome["version"], outcome["trained"], outcome["promoted"]) == ("007", 1, True, True)
     assert outcome["train_seconds"] > 0
     assert "loss" in result.stderr
-    assert not any(noise in result.stderr for noise in ("Traceback", "WARNING", "Warning", "INFO"))
+    assert not any(noise in result.stderr for noise in ("Traceback", "WARNING", "Warning", "INFO", "ERROR"))
     assert {path.name for path in (tmp_path / "home").iterdir()} == {"data", "mlruns", ".hustings"}
     assert [path.name for path in elsewhere.workspace.iterdir()] == ["mine.json"]
     assert not (elsewhere.home / ".prefect").exists()
