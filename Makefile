@@ -11,10 +11,10 @@ run: $(INSTALLED)
 install: $(INSTALLED)
 
 test: $(INSTALLED)
-	$(BIN)/pytest -m "not slow and not corpora"
+	$(BIN)/pytest -m "not slow and not corpora and not hub"
 
 test-slow: $(INSTALLED)
-	$(BIN)/pytest -m "slow or corpora"
+	$(BIN)/pytest -m "slow or corpora or hub"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -12,6 +12,7 @@ from tasks.locks import run_lock
 from tasks.recipe import load_recipe
 from tasks.register import register
 from tasks.tokenize import tokenize
+from tasks.tracking.parents import parent_of
 from tasks.train import train
 from tasks.workspace import Workspace
 
@@ -26,6 +27,7 @@ class Outcome:
     run_id: str
     train_seconds: float
     metrics: dict[str, float]
+    caveat: str
     samples: list[str]
 
 
@@ -60,8 +62,9 @@ def ingest_train(
     with run_lock(settings.name):
         copies = download(settings)
         text = convert(settings, copies)
-        tokens = tokenize(settings, text)
-        run, trained = train(settings, text, tokens, force)
+        parent = parent_of(settings)
+        tokens = tokenize(settings, text, parent)
+        run, trained = train(settings, text, tokens, parent, force)
         evaluation = evaluate(settings, text, run)
         registration = register(settings, text, tokens, run)
 
@@ -74,5 +77,6 @@ def ingest_train(
         run_id=run.id,
         train_seconds=run.metrics["train_seconds"] if trained else 0.0,
         metrics=evaluation.metrics,
+        caveat=evaluation.caveat,
         samples=evaluation.samples,
     )

@@ -10,7 +10,7 @@ from cyclopts import App, CycloptsError, Group, Parameter
 from tasks.console import console
 from transformer.errors import UserError
 
-from .commands import corpus, registry, services, training, using
+from .commands import corpus, generating, registry, services, training, using
 
 app = App(
     name="hustings",
@@ -27,7 +27,7 @@ def add_group(title: str, *commands: Callable[..., None]) -> None:
 
 
 add_group("Training", training.ingest_train, training.recipes, corpus.convert)
-add_group("Using a model", using.generate, using.evaluate, using.export)
+add_group("Using a model", generating.generate, using.evaluate, using.export)
 add_group("The registry", registry.models, registry.promote, registry.rollback)
 add_group("Services", services.up, services.down)
 

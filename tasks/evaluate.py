@@ -8,39 +8,52 @@ from prefect.cache_policies import NO_CACHE
 
 from transformer.config import Sampling
 
-from .corpus.splits import TEST
+from .corpus.overlap import unseen
 from .corpus.text_folder import TextFolder
 from .recipe import Recipe
 from .reporting import say
-from .tracking.runs import WEIGHTS, Run
+from .tracking.model_files import load_with_exposure
+from .tracking.runs import SCORES, WEIGHTS, Run
 
-EVALUATION_FILE = "evaluation.json"
+EVALUATION = "evaluation.json"
 SAMPLES, PROMPT_WORDS = 3, 6
 
 
 @dataclass(frozen=True)
 class Evaluation:
     metrics: dict[str, float]
+    caveat: str
     samples: list[str]
 
 
 @task(cache_policy=NO_CACHE)
 def evaluate(recipe: Recipe, text: TextFolder, run: Run) -> Evaluation:
-    if "evaluated" in run.tags:
-        return Evaluation(**json.loads(run.read_text(EVALUATION_FILE)))
+    if "evaluated" not in run.tags:
+        with run.failing_with_errors():
+            evaluation = _evaluate(run, text, recipe.device)
+            with run.metric_log() as log:
+                log.add({f"test_{name}": value for name, value in evaluation.metrics.items()})
+            run.log_text(json.dumps(asdict(evaluation), indent=2, ensure_ascii=False), EVALUATION)
+            run.tag("caveat", evaluation.caveat)
+            run.tag("evaluated", "true")
+    return Evaluation(**json.loads(run.read_text(EVALUATION)))
 
-    from transformer.language_model import LanguageModel
 
-    with run.failing_with_errors():
-        texts = text.texts(TEST)
-        say(f"Evaluating on {sum(map(len, texts)):,} characters of test text")
-        with run.downloaded(WEIGHTS) as weights:
-            model = LanguageModel.load(weights, recipe.device)
-        openings = [" ".join(each[:100].split(" ")[:PROMPT_WORDS]) for each in texts[:SAMPLES]]
-        evaluation = Evaluation(model.score(texts).metrics(), model.generate(openings, Sampling(seed=0)))
+def _evaluate(run: Run, text: TextFolder, device: str) -> Evaluation:
+    passages = text.test_passages()
+    say(f"Evaluating on {sum(len(each.text) for each in passages):,} characters of test text")
+    with run.downloaded(WEIGHTS) as weights:
+        model, exposure = load_with_exposure(str(weights), device)
+    scores, caveat = model.score(passages), model.caveat
+    run.log_text(scores.as_json(), SCORES)
 
-        with run.metric_log() as log:
-            log.add({f"test_{name}": value for name, value in evaluation.metrics.items()})
-        run.log_text(json.dumps(asdict(evaluation), indent=2, ensure_ascii=False), EVALUATION_FILE)
-        run.tag("evaluated", "true")
-    return evaluation
+    fair = unseen((each.text for each in passages), exposure.inherited)
+    if not fair:
+        caveat += " A model that it was started from was trained on the test text."
+    elif len(fair) < len(passages):
+        scores = scores[fair]
+        caveat += f" The scores leave out {len(passages) - len(fair)} test texts that an earlier model trained on."
+
+    openings = [each.text[:100].strip().rpartition(" ")[0].split(" ")[:PROMPT_WORDS] for each in passages[:SAMPLES]]
+    samples = model.generate([" ".join(words) for words in openings], Sampling(seed=0))
+    return Evaluation(scores.metrics(), caveat.strip(), samples)

@@ -10,12 +10,13 @@ from typing import Any
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from transformer.config import Budget, ModelConfig, TokenizerConfig, TrainingConfig, check_device_name
+from transformer.config import HUB_PREFIX, Budget, ModelConfig, TokenizerConfig, TrainingConfig, check_device_name
 from transformer.errors import UserError, require
 
 from .corpus.addresses import absolute, check_source, public
 from .corpus.splits import SplitConfig
 
+REGISTERED = re.compile(r"(?P<name>\w[\w.-]*)(?:@(?P<alias>[\w-]+)|/(?P<number>\d+))?")
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.yaml"))}
 
 
@@ -27,6 +28,8 @@ class Recipe:
     """One line on what the recipe is for."""
     source: tuple[str, ...] = ()
     """A URL, a file, an archive or a folder; or a list of them."""
+    start_from: str = ""
+    """Start from the weights and the tokenizer of a MODEL: NAME, NAME/3, a folder, hf:gpt2 or hf:distilgpt2."""
     device: str = "auto"
     """auto, cpu, mps, cuda or cuda:N."""
     budget: Budget = field(default_factory=lambda: Budget(minutes=10))
@@ -49,7 +52,7 @@ class Recipe:
     def method(self) -> dict[str, Any]:
         """The settings that shape the model. Defaults are left out, so adding a setting changes nothing."""
         settings = RECIPE.dump_python(self, mode="json", exclude_defaults=True)
-        return {name: value for name, value in settings.items() if name in SECTIONS}
+        return {name: value for name, value in settings.items() if name in (*SECTIONS, "start_from")}
 
 
 RECIPE = TypeAdapter(Recipe)
@@ -57,6 +60,10 @@ SECTIONS: dict[str, Any] = {each.name: each.type for each in fields(Recipe) if i
 SETTINGS = [each.name for each in fields(Recipe) if each.name not in SECTIONS] + [
     f"{name}.{each.name}" for name, section in SECTIONS.items() for each in fields(section)
 ]
+
+
+def is_model_name(model: str) -> bool:
+    return bool(model.startswith(HUB_PREFIX) or REGISTERED.fullmatch(model))
 
 
 def check_model_name(name: str) -> None:
@@ -89,7 +96,16 @@ def load_recipe(recipe: str, folder: Path, overrides: Mapping[str, Any] | None =
     if any(name.startswith("budget.") for name in changes):  # a new budget replaces the old, whatever its unit
         settings = {name: value for name, value in settings.items() if not name.startswith("budget.")}
     checked = _validate(settings | changes)
-    return replace(checked, source=tuple(absolute(source, folder) for source in checked.source))
+    tokenizer, parent = checked.tokenizer.pretrained, checked.start_from
+    return replace(
+        checked,
+        source=tuple(absolute(source, folder) for source in checked.source),
+        # A folder named like a registered model is spelled ./NAME.
+        start_from=parent if not parent or is_model_name(parent) else absolute(parent, folder),
+        tokenizer=replace(
+            checked.tokenizer, pretrained=absolute(tokenizer, folder) if tokenizer.endswith(".json") else tokenizer
+        ),
+    )
 
 
 def dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

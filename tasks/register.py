@@ -36,10 +36,11 @@ def register(recipe: Recipe, text: TextFolder, tokens: TokenFolder, run: Run) ->
 
     with run.failing_with_errors():
         scores = {name: str(value) for name, value in run.metrics.items() if name.startswith("test_")}
-        version = version or registry.add(log_model(run), run.id, Lineage.from_tags(run.tags).tags() | scores)
+        tags = Lineage.from_tags(run.tags).tags() | scores | {"caveat": run.tags["caveat"]}
+        version = version or registry.add(log_model(run), run.id, tags)
         number = int(version.version)
         with alias_lock(recipe.name):
-            alias, reason = pass_through_gate(registry, number, text, tokens, recipe.device)
+            alias, reason = pass_through_gate(registry, number, run, text, tokens, recipe.device)
         run.finish()
         run.tag("verdict", alias)  # last, because a run with a verdict is never taken up again
     say(f"{recipe.name}/{number} is the {alias}. {reason}")

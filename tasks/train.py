@@ -6,7 +6,6 @@ from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
@@ -18,22 +17,24 @@ from .corpus.text_folder import TextFolder
 from .recipe import Recipe, dotted
 from .recipe_text import explained
 from .reporting import say, shared_progress_bar
+from .tracking.exposure import Exposure
 from .tracking.lineage import Lineage
+from .tracking.model_files import load_with_exposure
 from .tracking.registry import Registry
 from .tracking.runs import Run
 
 
 @task(cache_policy=NO_CACHE)
-def train(recipe: Recipe, text: TextFolder, tokens: TokenFolder, force: bool) -> tuple[Run, bool]:
+def train(recipe: Recipe, text: TextFolder, tokens: TokenFolder, parent: str | None, force: bool) -> tuple[Run, bool]:
     """The run that holds the weights, and whether they were trained just now."""
-    lineage = Lineage.of(recipe, text, str(flow_run.id))
+    lineage = Lineage.of(recipe, text, parent, str(flow_run.id))
     if not force and (earlier := _reusable(recipe.name, lineage.key)):
         say("Nothing to train: the data, the recipe and the budget are unchanged. --force trains anyway.")
         return earlier, False
 
     run = Run.start(recipe.name, lineage)
     with run.failing_with_errors():
-        _train(run, recipe, text, tokens)
+        _train(run, recipe, text, tokens, parent)
     return run, True
 
 
@@ -43,17 +44,16 @@ def _reusable(model: str, key: str) -> Run | None:
     return next((run for run in runs if "verdict" not in run.tags or Registry(model).of_run(run.id)), None)
 
 
-def _train(run: Run, recipe: Recipe, text: TextFolder, tokens: TokenFolder) -> None:
+def _train(run: Run, recipe: Recipe, text: TextFolder, tokens: TokenFolder, parent: str | None) -> None:
     # torch is slow to import, and a run with nothing to do never needs it.
-    from transformer.language_model import LanguageModel
+    from transformer import training
+    from transformer.loop import Progress
     from transformer.sizing import plan_training
-    from transformer.training import Progress
 
-    from .tracking.gate import SEEN_FILE
-
-    started = time.monotonic()
-    plan = plan_training(tokens, recipe.model, recipe.training, recipe.budget, recipe.device)
-    say(f"Training {plan}")
+    parent_model, inherited = load_with_exposure(parent, "cpu") if parent else (None, Exposure())
+    started = time.monotonic()  # a slow download of the parent must not eat the budget
+    plan = plan_training(tokens, recipe.model, recipe.training, recipe.budget, recipe.device, parent_model)
+    say(f"Training {plan}" + f", from {parent}" * bool(parent))
     run.log_settings(dict(dotted({**asdict(plan), "tokenizer": asdict(recipe.tokenizer)})))
     run.log_text(explained(recipe), "recipe.yaml")
     run.log_file(text.facts_file)
@@ -64,10 +64,10 @@ def _train(run: Run, recipe: Recipe, text: TextFolder, tokens: TokenFolder) -> N
             log.add({"train_loss": now.loss, "validation_loss": now.validation_loss}, now.step)
             show(now.done, f"step {now.step}, loss {now.loss:.3f}, {timedelta(seconds=round(now.seconds_left))} left")
 
-        model = LanguageModel.train(tokens, plan, report, started)
+        model = training.train(tokens, plan, parent_model, report, started)
         with TemporaryDirectory() as folder:
             model.save(Path(folder))
-            np.save(Path(folder, SEEN_FILE), text.fingerprints(TRAIN, VALIDATION))
+            Exposure(text.fingerprints(TRAIN, VALIDATION), inherited.everything()).save(Path(folder))
             run.log_weights(Path(folder))
-        log.add({"train_seconds": time.monotonic() - started})
+        log.add({"train_seconds": time.monotonic() - started, "parameters": model.network.size()})
     run.tag("trained", "true")

@@ -26,8 +26,8 @@ def causal_mask(queries: int, keys: int, device: torch.device) -> Tensor:
 def causal_attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """`attention` under the causal mask, by the fastest route."""
     new, total = queries.size(-2), keys.size(-2)
-    # torch's fused kernel is the same formula and is faster, except in bfloat16 on a CPU.
-    if new in (1, total) and not (queries.is_cpu and values.dtype == torch.bfloat16):
+    # torch's fused kernel is the same formula, and is faster but for short bfloat16 rows on a CPU.
+    if new in (1, total) and not (queries.is_cpu and values.dtype == torch.bfloat16 and total <= 256):
         return F.scaled_dot_product_attention(queries, keys, values, is_causal=new > 1)
     return attention(queries, keys, values, causal_mask(new, total, queries.device))
 
@@ -38,18 +38,20 @@ class Attention(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.heads = config.heads
-        self.query_key_value = nn.Linear(config.width, 3 * config.width, bias=False)
+        self.query_key_value = nn.Linear(config.width, 3 * config.width, bias=config.classic)
         # Normalised queries and keys keep the softmax from saturating at a high learning rate.
-        self.query_norm = nn.RMSNorm(config.width // config.heads, eps=1e-6)
-        self.key_norm = nn.RMSNorm(config.width // config.heads, eps=1e-6, elementwise_affine=False)
-        self.output = nn.Linear(config.width, config.width, bias=False)
+        head_norm = nn.Identity if config.classic else nn.RMSNorm
+        self.query_norm = head_norm(config.width // config.heads, eps=1e-6)
+        self.key_norm = head_norm(config.width // config.heads, eps=1e-6, elementwise_affine=False)
+        self.output = nn.Linear(config.width, config.width, bias=config.classic)
 
-    def forward(self, x: Tensor, rotation: Tensor, cache: KVCache | None = None) -> Tensor:
+    def forward(self, x: Tensor, rotation: Tensor | None, cache: KVCache | None = None) -> Tensor:
         # (batch, tokens, width) -> three of (batch, heads, tokens, head width)
         projected = self.query_key_value(x).unflatten(-1, (3, self.heads, -1))
         queries, keys, values = projected.permute(2, 0, 3, 1, 4)
-        queries = rotate(self.query_norm(queries.float()), rotation)
-        keys = rotate(self.key_norm(keys.float()), rotation)
+        queries, keys = self.query_norm(queries.float()), self.key_norm(keys.float())
+        if rotation is not None:
+            queries, keys = rotate(queries, rotation), rotate(keys, rotation)
         if cache:
             keys, values = cache.extend(self, keys, values)
         gathered = causal_attention(queries, keys, values)

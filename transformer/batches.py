@@ -6,6 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .labels import NOT_GIVEN, Labels
+from .sizing import Plan
+from .token_folder import Stream
+
+LABEL_DROPOUT = 0.35  # of speakers and of years, so that the model can also write with one, or neither
+
 Batch = tuple[Tensor, ...]
 """The network's inputs, then the targets. Each has a row per example."""
 
@@ -21,11 +27,14 @@ class Examples(Protocol):
 class Windows:
     """Examples for a language model: stretches of text, where each token's target is the next."""
 
-    def __init__(self, stream: np.ndarray, context: int, batch_size: int, seed: int, device: str) -> None:
-        self.stream = torch.from_numpy(stream).to(device)
-        self.length = min(context, len(stream) - 1)
-        self.per_epoch = (len(stream) - 1) // self.length
-        self.batch_size, self.seed = batch_size, seed
+    def __init__(self, stream: Stream, labels: Labels, plan: Plan) -> None:
+        self.stream = torch.from_numpy(stream.tokens).to(plan.device)
+        self.document_starts = torch.from_numpy(stream.starts).to(plan.device)
+        rows = [labels.rows(document.speaker, document.year) for document in stream.documents]
+        self.document_labels = torch.tensor(rows, device=plan.device)
+        self.length = min(plan.model.context, len(self.stream) - 1)
+        self.per_epoch = (len(self.stream) - 1) // self.length
+        self.batch_size, self.seed = plan.training.batch_size, plan.training.seed
         self._epoch, self._starts = -1, torch.empty(0)
 
     def batch(self, step: int) -> Batch:
@@ -35,7 +44,9 @@ class Windows:
             epoch, first = divmod(position, self.per_epoch)
             starts.append(self._shuffled(epoch)[first : first + end - position])
             position += len(starts[-1])
-        return self._windows(torch.cat(starts))
+        tokens, labels, targets = self._windows(torch.cat(starts))
+        withheld = np.random.default_rng([self.seed, step, 1]).random((len(tokens), 1, 2)) < LABEL_DROPOUT
+        return tokens, labels.masked_fill(torch.from_numpy(withheld).to(labels.device), NOT_GIVEN), targets
 
     def sample(self, tokens: int) -> list[Batch]:
         count = min(self.per_epoch, max(1, tokens // self.length))
@@ -51,6 +62,7 @@ class Windows:
         return self._starts
 
     def _windows(self, starts: Tensor) -> Batch:
-        positions = starts[:, None] + torch.arange(self.length + 1, device=starts.device)
-        tokens = self.stream[positions % len(self.stream)].long()
-        return tokens[:, :-1], tokens[:, 1:].contiguous()
+        positions = (starts[:, None] + torch.arange(self.length + 1, device=starts.device)) % len(self.stream)
+        tokens = self.stream[positions].long()
+        documents = torch.bucketize(positions, self.document_starts, right=True) - 1
+        return tokens[:, :-1], self.document_labels[documents[:, :-1]], tokens[:, 1:].contiguous()

@@ -7,6 +7,8 @@ from typing import Literal
 
 from .errors import require
 
+HUB_PREFIX = "hf:"  # marks a model of the Hugging Face hub
+
 
 def _at_least(minimum: int, config: object, *names: str) -> None:
     for name in names:
@@ -16,18 +18,22 @@ def _at_least(minimum: int, config: object, *names: str) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class TokenizerConfig:
-    """How text becomes tokens: byte-level BPE, fitted on the training split."""
+    """How text becomes tokens."""
 
+    kind: Literal["bpe", "character", "word"] = "bpe"
+    """bpe (byte-level), character or word. Each is fitted on the training split."""
     vocabulary: int = 4096
     """The most tokens it may have. The output layer dominates a small model, so less is often faster."""
+    pretrained: str = ""
+    """Use a ready-made tokenizer instead: its name on the Hugging Face hub, or its tokenizer.json."""
 
     def __post_init__(self) -> None:
-        _at_least(257, self, "vocabulary")
+        _at_least(257 if self.kind == "bpe" else 3, self, "vocabulary")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelConfig:
-    """The network's shape. A size of 0 is fitted to the budget, the device and the corpus."""
+    """The network. A size of 0 is fitted to the budget, the device and the corpus."""
 
     width: int = 0
     """Numbers that stand for one token."""
@@ -39,8 +45,18 @@ class ModelConfig:
     """Hidden units in a feed-forward layer."""
     context: int = 0
     """Tokens that the model sees at once."""
+    blocks: Literal["fast", "classic"] = "fast"
+    """fast has RMS norm, also on queries and keys, and mixes in the token before. classic has LayerNorm and biases."""
+    activation: Literal["squared_relu", "relu", "gelu"] | None = None
+    """squared_relu, relu or gelu. null takes the first for fast blocks, and the last for classic ones."""
+    positions: Literal["rotary", "learned", "sinusoidal", "none"] = "rotary"
+    """rotary, learned, sinusoidal or none."""
+    tied: bool = False
+    """Whether the output layer shares the token embedding's weights."""
     bigrams: int | None = None
     """Rows of a table that embeds each token together with the one before. 0 has none; null chooses."""
+    steering: bool = False
+    """Whether to learn each document's speaker and year, so that generation can be steered by them."""
     dropout: float | None = None
     """Share of activations zeroed in training. null chooses by how often the corpus will be read."""
 
@@ -52,6 +68,10 @@ class ModelConfig:
             f"width {self.width} must be a multiple of twice the number of heads ({self.heads or 1})",
         )
 
+    @property
+    def classic(self) -> bool:
+        return self.blocks == "classic"
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingConfig:
@@ -61,21 +81,26 @@ class TrainingConfig:
     """Examples in one step. 0 fits it to the budget and the device."""
     accumulation: int = 1
     """Pieces that a batch is worked through in. More need less memory, and give the same step."""
-    learning_rate: float = 0.02
-    """The peak rate of the hidden matrices. The other parameters' rates follow it."""
+    optimizer: Literal["muon", "adamw", "sgd"] | None = None
+    """muon, adamw or sgd. null takes muon, or adamw for weights that were pretrained with it."""
+    learning_rate: float | None = None
+    """The peak rate of the hidden matrices, which the other rates follow. null suits it to the optimizer."""
     weight_decay: float | None = None
     """How hard weights are pulled towards zero. null chooses by how often the corpus will be read."""
+    patience: int = 0
+    """Stop early once this many of the ten validations in a row bring no gain. 0 never does."""
+    averaging: int = 0
+    """Validate and keep a moving average of the weights, over about this many steps. 0 does not."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """auto multiplies in bfloat16 where the device has hardware for it."""
+    """auto, float32 or bfloat16. auto multiplies in bfloat16 where the device has hardware for it."""
     compile: bool | None = None
     """Whether to use torch.compile. null does when the budget is long enough to repay it."""
     seed: int = 0
     """Fixes the first weights and the order of the data."""
 
     def __post_init__(self) -> None:
-        _at_least(0, self, "batch_size", "weight_decay", "seed")
+        _at_least(0, self, "batch_size", "learning_rate", "weight_decay", "patience", "averaging", "seed")
         _at_least(1, self, "accumulation")
-        require(self.learning_rate > 0, f"learning_rate must be above 0, not {self.learning_rate}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,14 +132,24 @@ class Sampling:
     """Choose among this many of the likeliest tokens. 0 sets no limit."""
     top_p: float = 0.95
     """Choose among the likeliest tokens that together have this probability."""
+    repetition_penalty: float = 1.0
+    """Above 1 makes tokens that were already used less likely. Try 1.2."""
+    no_repeat: int = -1
+    """Never repeat a run of this many tokens: 1 bans every used token, and 0 nothing. -1 bans runs of
+    about ten words, except at temperature 0."""
     sentences: int = 0
     """Stop after this many sentences. 0 sets no limit."""
+    speaker: str = ""
+    """Write as this speaker of the corpus."""
+    year: int = 0
+    """Write as in this year."""
     seed: int = -1
     """The same seed gives the same text. -1 gives new text each time."""
 
     def __post_init__(self) -> None:
         _at_least(0, self, "max_tokens", "temperature", "top_k", "sentences")
-        _at_least(-1, self, "seed")
+        _at_least(-1, self, "seed", "no_repeat")
+        _at_least(1, self, "repetition_penalty")
         require(0 < self.top_p <= 1, f"top_p must be above 0 and at most 1, not {self.top_p}")
 
 

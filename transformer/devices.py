@@ -40,7 +40,7 @@ def training_flops(device: str, bfloat16: bool) -> float:
     A formula, not a measurement: a busy machine must not get a different model.
     """
     if device == "cpu":
-        return (160e9 if bfloat16 else 45e9) * torch.get_num_threads() ** 0.8
+        return (190e9 if bfloat16 else 45e9) * torch.get_num_threads() ** 0.8
     if device == "mps":
         return 1e12
     return torch.cuda.get_device_properties(device).multi_processor_count * (600e9 if bfloat16 else 100e9)

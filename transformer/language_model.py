@@ -1,28 +1,25 @@
 """A network and its tokenizer, kept together: text in, text or scores out."""
 
 import json
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_model, save_model
 
-from .batches import Windows
 from .config import ModelConfig, Sampling
-from .devices import choose_device
+from .devices import choose_device, keep_freed_memory
 from .errors import require
 from .generation import continuations
 from .gpt import GPT
-from .scoring import Scores, document_nats, unigram_nats
-from .sizing import Plan
+from .gpt2 import load_gpt2
+from .hub import pretrained_tokenizer
+from .labels import Labels, Passage
+from .scoring import Scores, document_nats
 from .text_stream import TextStream
-from .token_folder import TokenFolder
 from .tokenizer import Tokenizer
-from .training import Progress, fit
 
 FORMAT = 1
 SETTINGS_FILE, WEIGHTS_FILE = "model.json", "weights.safetensors"
@@ -33,61 +30,62 @@ PROMPTS_AT_ONCE = 64
 class LanguageModel:
     network: GPT
     tokenizer: Tokenizer
-
-    @classmethod
-    def train(
-        cls,
-        tokens: TokenFolder,
-        plan: Plan,
-        report: Callable[[Progress], None] = lambda progress: None,
-        started: float | None = None,
-    ) -> Self:
-        """Train from a token folder. A budget in minutes counts from `started`, a `time.monotonic()`."""
-        started = started or time.monotonic()
-        torch.manual_seed(plan.training.seed)
-        tokenizer = tokens.tokenizer()
-        training, validation = (
-            Windows(tokens.stream(split), plan.model.context, plan.training.batch_size, plan.training.seed, plan.device)
-            for split in ("train", "validation")
-        )
-        network = GPT(plan.model, tokenizer.size).to(plan.device)
-        weights = fit(network, training, validation, plan, started, report)
-        return cls._with_weights(plan.model, tokenizer, weights, plan.device)
+    labels: Labels = field(default_factory=Labels)
+    pretraining: str = ""
+    """The hub model that the weights descend from, if any."""
 
     @classmethod
     def load(cls, folder: Path, device: str = "auto") -> Self:
         settings = json.loads((folder / SETTINGS_FILE).read_text(encoding="utf-8"))
         require(settings["format"] <= FORMAT, f"A newer Hustings wrote {folder}. Upgrade to load it.")
-        config, weights = ModelConfig(**settings["model"]), load_file(folder / WEIGHTS_FILE)
-        return cls._with_weights(config, Tokenizer.load(folder), weights, choose_device(device))
+        tokenizer, labels = Tokenizer.load(folder), Labels(tuple(settings["labels"]))
+        network = GPT(ModelConfig(**settings["model"]), tokenizer.size, len(labels.known))
+        load_model(network, folder / WEIGHTS_FILE)
+        return cls(network.to(choose_device(device)).eval(), tokenizer, labels, settings["pretraining"])
 
     @classmethod
-    def _with_weights(
-        cls, config: ModelConfig, tokenizer: Tokenizer, weights: dict[str, torch.Tensor], device: str
-    ) -> Self:
-        network = GPT(config, tokenizer.size)
-        network.load_state_dict(weights)
-        return cls(network.to(device).eval(), tokenizer)
+    def from_hub(cls, name: str, device: str = "auto") -> Self:
+        """GPT-2, distilgpt2, or another repository of their architecture."""
+        return cls(load_gpt2(name).to(choose_device(device)), pretrained_tokenizer(name), pretraining=name)
+
+    @classmethod
+    def untrained(cls, config: ModelConfig, tokenizer: Tokenizer, device: str = "auto") -> Self:
+        """With every weight random, where training would start some at zero."""
+        network, random = GPT(config, tokenizer.size), torch.Generator().manual_seed(0)
+        for parameter in network.parameters():
+            torch.nn.init.normal_(parameter, std=parameter.size(-1) ** -0.5, generator=random)
+        return cls(network.to(choose_device(device)).eval(), tokenizer)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        settings = {"format": FORMAT, "objective": "language-model", "model": asdict(self.network.config)}
+        settings = {
+            "format": FORMAT,
+            "objective": "language-model",
+            "model": asdict(self.network.config),
+            "labels": self.labels.known,
+            "pretraining": self.pretraining,
+        }
         (folder / SETTINGS_FILE).write_text(json.dumps(settings, indent=2), encoding="utf-8")
-        save_file(self.network.state_dict(), folder / WEIGHTS_FILE)
+        save_model(self.network, str(folder / WEIGHTS_FILE))
         self.tokenizer.save(folder)
 
-    def score(self, texts: Sequence[str], unigrams_of: TokenFolder | None = None) -> Scores:
-        """Score every token of each text: by the network, or by a training split's token counts alone."""
+    @property
+    def caveat(self) -> str:
+        """What a reader of this model's scores must know."""
+        return self.pretraining and f"The pretraining of {self.pretraining} may have included the test text."
+
+    def score(self, passages: Sequence[str | Passage]) -> Scores:
+        """Score every token of each text, given its speaker and year where the model knows them."""
+        keep_freed_memory()
+        whole = [Passage(each) if isinstance(each, str) else each for each in passages]
+        texts, labels = [each.text for each in whole], [self.labels.rows(each.speaker, each.year) for each in whole]
         documents = self.tokenizer.encode(texts)
-        if unigrams_of:
-            nats = unigram_nats(unigrams_of.stream("train"), documents, self.tokenizer.size)
-        else:
-            nats = document_nats(self.network, documents, self.tokenizer.boundary)
-        sizes = np.array([len(text.encode()) for text in texts])
-        return Scores(nats, tokens=np.array([len(tokens) for tokens in documents]), bytes=sizes)
+        nats = document_nats(self.network, documents, labels, self.tokenizer.boundary)
+        return Scores.of(nats, texts, documents, self.tokenizer)
 
     def generate(self, prompts: Sequence[str], config: Sampling | None = None) -> list[str]:
         """Each prompt, followed by its continuation."""
+        require(not isinstance(prompts, str), "Give a list of prompts, even for one.")
         texts = list(prompts)
         for row, piece in self.stream(prompts, config):
             texts[row] += piece
@@ -96,11 +94,12 @@ class LanguageModel:
     def stream(self, prompts: Sequence[str], config: Sampling | None = None) -> Iterator[tuple[int, str]]:
         """The continuations as they are written: which prompt, and its next whole characters."""
         config = config or Sampling()
+        self.labels.require_known(config.speaker, config.year)
+        labels = self.labels.rows(config.speaker, config.year)
         for first in range(0, len(prompts), PROMPTS_AT_ONCE):
-            # A terminal hands over bytes that are not text as lone surrogates, which have no UTF-8.
-            batch = [prompt.encode(errors="replace").decode() for prompt in prompts[first:][:PROMPTS_AT_ONCE]]
-            streams = [TextStream(self.tokenizer, prompt, config) for prompt in batch]
-            steps = continuations(self.network, self.tokenizer.encode(batch), self.tokenizer.boundary, config, first)
+            streams = [TextStream(self.tokenizer, each, config) for each in prompts[first : first + PROMPTS_AT_ONCE]]
+            rows = [stream.prompt_tokens for stream in streams]
+            steps = continuations(self.network, self.tokenizer, rows, labels, config, first)
             while not all(stream.finished for stream in streams):
                 for row, token in next(steps).items():
                     if not streams[row].finished and (piece := streams[row].add(token)):

@@ -1,5 +1,7 @@
 """The block that a Transformer stacks, and its parts other than attention."""
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -8,51 +10,45 @@ from .attention import Attention
 from .cache import KVCache, previous
 from .config import ModelConfig
 
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "squared_relu": lambda x: F.relu(x).square(),
+    "relu": F.relu,
+    "gelu": lambda x: F.gelu(x, approximate="tanh"),  # as GPT-2 computes it
+}
+
 
 def norm(config: ModelConfig) -> nn.Module:
-    """x / rms(x): every token's vector at one scale."""
-    return nn.RMSNorm(config.width, eps=1e-6, elementwise_affine=False)
+    """Brings every token's vector to one scale: x / rms(x). LayerNorm also centres it, then learns a scale."""
+    return nn.LayerNorm(config.width) if config.classic else nn.RMSNorm(config.width, 1e-6, elementwise_affine=False)
 
 
-class Embedding(nn.Module):
-    """A vector for each token, plus one for the pair that it makes with the token before."""
+class Inlet(nn.Module):
+    """The way into a sub-layer: a norm and, in fast blocks, a learnt share of the position before.
 
-    def __init__(self, config: ModelConfig, vocabulary: int) -> None:
-        super().__init__()
-        self.tokens = nn.Embedding(vocabulary, config.width)
-        self.bigrams = nn.Embedding(config.bigrams, config.width) if config.bigrams else None
-
-    def forward(self, tokens: Tensor, cache: KVCache | None = None) -> Tensor:
-        x = self.tokens(tokens)
-        if self.bigrams:
-            # Pairs outnumber the rows, so they share them by a hash.
-            pairs = previous(tokens, self, cache) * 27_191 + tokens * 36_313
-            x = x + self.bigrams(pairs % self.bigrams.num_embeddings)
-        return x
-
-
-class TokenShift(nn.Module):
-    """Mixes in a learnt share of the position before, which attention is slow to discover."""
+    Attention could fetch the previous token by itself, but takes many steps to discover that.
+    """
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.share = nn.Parameter(torch.full((config.width,), 0.3))
+        self.norm = norm(config)
+        self.share = None if config.classic else nn.Parameter(torch.full((config.width,), 0.3))
 
-    def forward(self, x: Tensor, cache: KVCache | None = None) -> Tensor:
-        return x.lerp(previous(x, self, cache), self.share)
+    def forward(self, x: Tensor, cache: KVCache | None) -> Tensor:
+        x = self.norm(x)
+        return x if self.share is None else x.lerp(previous(x, self, cache), self.share)
 
 
 class FeedForward(nn.Module):
-    """Works on each token alone: widen, squared ReLU, narrow."""
+    """Works on each token alone: widen, bend, narrow."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.widen = nn.Linear(config.width, config.feed_forward, bias=False)
-        self.output = nn.Linear(config.feed_forward, config.width, bias=False)
+        self.widen = nn.Linear(config.width, config.feed_forward, bias=config.classic)
+        self.activation = ACTIVATIONS[config.activation or ("gelu" if config.classic else "squared_relu")]
+        self.output = nn.Linear(config.feed_forward, config.width, bias=config.classic)
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = F.relu(self.widen(x))
-        return self.output(hidden * hidden)
+        return self.output(self.activation(self.widen(x)))
 
 
 class Block(nn.Module):
@@ -63,16 +59,12 @@ class Block(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.attention_norm = norm(config)
-        self.attention_shift = TokenShift(config)
+        self.attention_inlet = Inlet(config)
         self.attention = Attention(config)
-        self.feed_forward_norm = norm(config)
-        self.feed_forward_shift = TokenShift(config)
+        self.feed_forward_inlet = Inlet(config)
         self.feed_forward = FeedForward(config)
         self.dropout = nn.Dropout(config.dropout or 0.0)
 
-    def forward(self, x: Tensor, rotation: Tensor, cache: KVCache | None = None) -> Tensor:
-        inputs = self.attention_shift(self.attention_norm(x), cache)
-        x = x + self.dropout(self.attention(inputs, rotation, cache))
-        inputs = self.feed_forward_shift(self.feed_forward_norm(x), cache)
-        return x + self.dropout(self.feed_forward(inputs))
+    def forward(self, x: Tensor, rotation: Tensor | None, cache: KVCache | None = None) -> Tensor:
+        x = x + self.dropout(self.attention(self.attention_inlet(x, cache), rotation, cache))
+        return x + self.dropout(self.feed_forward(self.feed_forward_inlet(x, cache)))

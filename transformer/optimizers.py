@@ -1,4 +1,4 @@
-"""Muon for the hidden matrices, AdamW for the rest, and the schedule that they share."""
+"""The optimizers, and the schedule that they share. Muon takes the hidden matrices and leaves the rest to AdamW."""
 
 from collections import defaultdict
 
@@ -6,9 +6,16 @@ import torch
 from torch import Tensor, nn
 
 from .config import TrainingConfig
+from .gpt import GPT
 
 WARM_UP_STEPS = 20
 DECAY_SHARE = 0.7
+# Embeddings are larger than other weights, and each row is seldom touched, so they take larger steps.
+RELATIVE_RATES: dict[str, dict[str, float]] = {
+    "muon": {"embedding": 5, "labels": 1, "head": 0.6},
+    "adamw": {"embedding": 10, "labels": 10},
+    "sgd": {"embedding": 30, "labels": 10},
+}
 
 
 def rate_factor(step: int, spent: float) -> float:
@@ -61,29 +68,48 @@ class Muon(torch.optim.Optimizer):
                 matrix.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update * rate)
 
 
+def _role(name: str, parameter: Tensor, tied: bool) -> str:
+    if parameter.ndim == 1:
+        return "vectors"
+    if "labels" in name:
+        return "labels"
+    part = name.partition(".")[0]
+    return "head" if tied and part == "embedding" else part
+
+
 class Optimizers:
     """All the optimizers of one network, stepped as one."""
 
-    def __init__(self, network: nn.Module, config: TrainingConfig) -> None:
+    def __init__(self, network: GPT, config: TrainingConfig) -> None:
+        rate, decay = config.learning_rate or 0.0, config.weight_decay or 0.0
+        relative_rates = RELATIVE_RATES[config.optimizer or "muon"]
         roles = defaultdict(list)
         for name, parameter in network.named_parameters():
-            roles[name.partition(".")[0] if parameter.ndim == 2 else "vectors"].append(parameter)
-        rate, decay = config.learning_rate, config.weight_decay or 0.0
+            roles[_role(name, parameter, network.config.tied)].append(parameter)
 
-        def group(role: str, times: float, decay: float) -> dict[str, object]:
-            # AdamW multiplies the decay by the rate; dividing makes all weights shrink alike.
-            return {"params": roles[role], "lr": rate * times, "weight_decay": decay / times}
-
-        groups = [group("embedding", 5, decay), group("head", 0.6, decay), group("vectors", 1, 0.0)]
-        self._all = [
-            Muon(roles["blocks"], rate, decay, getattr(torch, config.precision)),
-            torch.optim.AdamW(groups, betas=(0.8, 0.95), fused=True),
-        ]
+        self._all: list[torch.optim.Optimizer] = []
+        if config.optimizer == "muon":
+            self._all.append(Muon(roles.pop("blocks"), rate, decay, getattr(torch, config.precision)))
+        groups = []
+        for role, parameters in roles.items():
+            times = relative_rates.get(role, 1.0)
+            # The decay is multiplied by the rate; dividing makes all weights shrink alike.
+            groups.append(
+                {"params": parameters, "lr": rate * times, "weight_decay": 0 if role == "vectors" else decay / times}
+            )
+        if config.optimizer == "sgd":
+            self._all.append(torch.optim.SGD(groups, momentum=0.9))
+        else:
+            self._all.append(torch.optim.AdamW(groups, betas=(0.8, 0.95), fused=True))
+        # Muon's and AdamW's steps are bounded whatever the gradient's size. SGD's are not.
+        self._clipped = list(network.parameters()) if config.optimizer == "sgd" else []
         self._peaks = [(group, group["lr"]) for each in self._all for group in each.param_groups]
 
     def step(self, factor: float) -> None:
         for group, peak in self._peaks:
             group["lr"] = peak * factor
+        if self._clipped:
+            nn.utils.clip_grad_norm_(self._clipped, 1.0)
         for optimizer in self._all:
             optimizer.step()
             optimizer.zero_grad()

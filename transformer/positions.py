@@ -11,11 +11,17 @@ def waves(length: int, width: int) -> Tensor:
     return torch.stack([angles.cos(), angles.sin()])
 
 
+def sinusoids(length: int, width: int) -> Tensor:
+    """(length, width): a fixed vector to add for each position, sines and cosines in turn (Vaswani et al. 2017)."""
+    cos, sin = waves(length, width)
+    return torch.stack([sin, cos], dim=-1).flatten(1)
+
+
 def rotate(x: Tensor, rotation: Tensor) -> Tensor:
     """Turn pairs of features by their position's angles (Su et al. 2021).
 
     The dot product of a turned query and a turned key depends only on how far apart they are.
     """
-    cos, sin = rotation.to(x.dtype)
+    cos, sin = rotation
     first, second = x.chunk(2, dim=-1)
     return torch.cat([first * cos - second * sin, first * sin + second * cos], dim=-1)

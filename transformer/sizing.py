@@ -4,20 +4,24 @@ It is all arithmetic. Nothing is timed, so the same request on the same machine 
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from .config import Budget, ModelConfig, TrainingConfig
 from .devices import can_compile, choose_device, gains_from_bfloat16, training_flops
 from .errors import require
+from .language_model import LanguageModel
 from .token_folder import TokenFolder
 
-# (width, layers). On a short budget, wide and shallow beats narrow and deep.
-SHAPES = ((64, 2), (96, 2), (128, 2), (128, 3), (192, 3), (192, 4), (256, 4), (256, 6), (384, 6), (512, 8), (768, 12))
+WIDTHS_AND_LAYERS = (
+    *((64, 2), (96, 2), (128, 2), (128, 3)),  # on a short budget, wide and shallow beats narrow and deep
+    *((192, 3), (192, 4), (256, 4), (256, 6), (384, 6), (512, 8), (768, 12)),
+)
 TOKENS_PER_WEIGHT = 4  # with fewer, a smaller model would have done better
-MOST_EPOCHS = 30  # with more, the time is better spent on a larger model
+MOST_EPOCHS = 10  # more passes over a corpus do not feed a larger model
 COMPILE_SECONDS = 20
-EAGER_SPEED = 0.7
+EAGER_SPEED = 0.65  # as a share of the compiled speed
+LEARNING_RATES = {"muon": 0.02, "adamw": 0.004, "sgd": 0.2}
 
 Config = TypeVar("Config", ModelConfig, TrainingConfig)
 
@@ -32,6 +36,7 @@ class Plan:
     minutes: float | None
     steps: int | None
     expected_tokens: int
+    warm_start: bool
 
     def __str__(self) -> str:
         length = f"{self.steps:,} steps" if self.steps else f"{self.minutes:g} minutes"
@@ -42,53 +47,68 @@ class Plan:
 
 
 def plan_training(
-    tokens: TokenFolder, model: ModelConfig, training: TrainingConfig, budget: Budget, device: str = "auto"
+    tokens: TokenFolder,
+    model: ModelConfig,
+    training: TrainingConfig,
+    budget: Budget,
+    device: str = "auto",
+    parent: LanguageModel | None = None,
 ) -> Plan:
+    """The plan with the largest network that the budget and the corpus can feed."""
     device = choose_device(device)
-    corpus, vocabulary = len(tokens.stream("train")), tokens.tokenizer().size
+    require(not training.compile or can_compile(device), "compile needs Linux and a C++ compiler. Set it to false.")
+    corpus, vocabulary = len(tokens.stream("train").tokens), tokens.tokenizer().size
+    model, training = _inherited(model, parent) if parent else model, _optimizer(training, parent)
     if training.precision == "auto":
         training = replace(training, precision="bfloat16" if gains_from_bfloat16(device) else "float32")
-    flops = training_flops(device, training.precision == "bfloat16")
 
-    def plan_for(width: int, layers: int) -> Plan:
-        shape = _shape(model, width, layers, device)
-        tokens_a_second = flops / (6 * _weights(shape, vocabulary))
-        expected = 60 * budget.minutes * tokens_a_second if budget.minutes else (budget.epochs or 0) * corpus
-        batch_size = training.batch_size or _batch_size(shape, expected, device)
-        if budget.steps:
-            expected = budget.steps * batch_size * shape.context
-
-        compiled = training.compile
-        if compiled is None:
-            compiled = can_compile(device) and expected / tokens_a_second * (1 - EAGER_SPEED) > COMPILE_SECONDS
-        if budget.minutes and not compiled:
-            expected *= EAGER_SPEED
-
-        dropout, weight_decay = _regularisation(expected / corpus)
-        return Plan(
-            model=_defaults(shape, dropout=dropout, bigrams=min(32_768, int(min(expected, corpus)) // 100)),
-            training=_defaults(replace(training, batch_size=batch_size), compile=compiled, weight_decay=weight_decay),
-            device=device,
-            minutes=budget.minutes,
-            steps=None if budget.minutes else budget.steps or math.ceil(expected / batch_size / shape.context),
-            expected_tokens=int(expected),
-        )
-
-    def is_affordable(plan: Plan) -> bool:
-        useful_tokens = min(plan.expected_tokens, MOST_EPOCHS * corpus)
-        return useful_tokens >= TOKENS_PER_WEIGHT * _weights(plan.model, vocabulary)
-
-    require(not training.compile or can_compile(device), "compile needs a C++ compiler. Set it to false.")
-    plans = [plan_for(width, layers) for width, layers in SHAPES]
-    return next(filter(is_affordable, reversed(plans)), plans[0])
+    plans = [
+        _plan(shaped(model, *size, device), training, budget, device, corpus, vocabulary, warm_start=bool(parent))
+        for size in WIDTHS_AND_LAYERS
+    ]
+    fed = [
+        plan
+        for plan in plans
+        if min(plan.expected_tokens, MOST_EPOCHS * corpus) >= TOKENS_PER_WEIGHT * _weights(plan.model, vocabulary)
+    ]
+    return fed[-1] if fed else plans[0]
 
 
-def _defaults(config: Config, **values: Any) -> Config:
-    """Fill in the settings that are None."""
-    return replace(config, **{name: value for name, value in values.items() if getattr(config, name) is None})
+def _plan(
+    model: ModelConfig,
+    training: TrainingConfig,
+    budget: Budget,
+    device: str,
+    corpus: int,
+    vocabulary: int,
+    warm_start: bool,
+) -> Plan:
+    speed = training_flops(device, training.precision == "bfloat16") / (6 * _weights(model, vocabulary))
+    tokens = 60 * budget.minutes * speed if budget.minutes else (budget.epochs or 0) * corpus
+    batch_size = training.batch_size or _batch_size(model, tokens, device)
+    if budget.steps:
+        tokens = budget.steps * batch_size * model.context
+
+    repays_compiling = tokens / speed * (1 - EAGER_SPEED) > COMPILE_SECONDS
+    training = _defaults(training, compile=repays_compiling and can_compile(device))
+    if budget.minutes and not training.compile:
+        tokens *= EAGER_SPEED
+
+    dropout, weight_decay = _regularisation(epochs=tokens / corpus)
+    bigrams = 0 if model.classic else int(min(32_768, vocabulary**2, min(tokens, corpus) / 100))
+    return Plan(
+        model=_defaults(model, dropout=dropout, bigrams=bigrams),
+        training=_defaults(replace(training, batch_size=batch_size), weight_decay=weight_decay),
+        device=device,
+        minutes=budget.minutes,
+        steps=math.ceil(tokens / batch_size / model.context) if budget.epochs else budget.steps,
+        expected_tokens=int(tokens),
+        warm_start=warm_start,
+    )
 
 
-def _shape(asked: ModelConfig, width: int, layers: int, device: str) -> ModelConfig:
+def shaped(asked: ModelConfig, width: int, layers: int, device: str) -> ModelConfig:
+    """`asked`, with this width and depth where it names none, and the other sizes to match."""
     multiple = 2 * (asked.heads or 1)
     width = asked.width or math.ceil(width / multiple) * multiple
     # Heads about 64 wide, or as near as divides the width into even parts.
@@ -103,9 +123,36 @@ def _shape(asked: ModelConfig, width: int, layers: int, device: str) -> ModelCon
     )
 
 
+def _inherited(asked: ModelConfig, parent: LanguageModel) -> ModelConfig:
+    """The parent's network. Only what leaves its weights meaningful may change."""
+    theirs, unset = parent.network.config, asdict(ModelConfig())
+    changes = {name: value for name, value in asdict(asked).items() if value != unset[name]}
+    for name in changes.keys() - {"context", "dropout", "steering"}:
+        had = getattr(theirs, name)
+        require(changes[name] == had, f"The model to start from has {name} {had}. Leave {name} out of the recipe.")
+    require(
+        theirs.positions != "learned" or asked.context <= theirs.context,
+        f"The model to start from learnt {theirs.context} positions, so context can be no more.",
+    )
+    return replace(replace(theirs, dropout=None), **changes)
+
+
+def _optimizer(asked: TrainingConfig, parent: LanguageModel | None) -> TrainingConfig:
+    optimizer = asked.optimizer or ("adamw" if parent and parent.pretraining else "muon")
+    # The more that the weights already know, the smaller the steps that keep it.
+    caution = 1 if parent is None else 40 if parent.pretraining else 3
+    return _defaults(asked, optimizer=optimizer, learning_rate=LEARNING_RATES[optimizer] / caution)
+
+
+def _defaults(config: Config, **values: Any) -> Config:
+    """Fill in the settings that are None."""
+    return replace(config, **{name: value for name, value in values.items() if getattr(config, name) is None})
+
+
 def _weights(model: ModelConfig, vocabulary: int) -> int:
     """Those that every token is multiplied by. Each costs it six operations, forwards and back."""
-    block = 4 * model.width**2 + 2 * model.width * model.feed_forward
+    attention_scores = 2 * model.context * model.width
+    block = 4 * model.width**2 + 2 * model.width * model.feed_forward + attention_scores
     return model.layers * block + model.width * vocabulary
 
 

@@ -3,7 +3,7 @@
 import re
 
 from .config import Sampling
-from .tokenizer import Tokenizer
+from .tokenizer import Detokenizer, Tokenizer
 
 ABBREVIATIONS = "Mr Mrs Ms Messrs Dr St Gen Gov Sen Rep Col Capt Lt Sgt Hon Prof Rev Jr Sr Mt vs".split()  # noqa: SIM905
 NOT_AFTER_ABBREVIATION = "".join(rf"(?<!\b{word})" for word in [*ABBREVIATIONS, "[A-HJ-Z]", r"\.[A-Za-z]"])
@@ -15,24 +15,28 @@ class TextStream:
     """The text of one continuation."""
 
     def __init__(self, tokenizer: Tokenizer, prompt: str, config: Sampling) -> None:
-        self.tokenizer, self.text = tokenizer, prompt
-        self.tokens_left, self.sentences_left = config.max_tokens, config.sentences or -1
+        # A terminal hands over bytes that are not text as lone surrogates, which have no UTF-8.
+        self.text = prompt.encode(errors="replace").decode()
+        # A word's token brings its own space, so a model has hardly ever seen one at the end.
+        encoded = self.text if tokenizer.is_by_character else self.text.removesuffix(" ")
+        self._space_is_written = encoded != self.text
+        (self.prompt_tokens,) = tokenizer.encode([encoded])
+
+        self.tokens_left, self.sentences_left = config.max_tokens, config.sentences
         self.finished = config.max_tokens == 0
-        self._pending: list[int] = []
-        self._sentence_start = len(prompt)
+        self._boundary, self._detokenizer = tokenizer.boundary, Detokenizer(tokenizer, self.prompt_tokens)
+        self._sentence_start = len(self.text)
 
     def add(self, token: int) -> str:
-        """The whole characters that this token completes."""
+        """The text that this token adds."""
         self.tokens_left -= 1
-        self.finished = token == self.tokenizer.boundary or self.tokens_left == 0
-        self._pending.append(token)
-        piece = self.tokenizer.decode(self._pending)
-        if piece.endswith("\ufffd") and not self.finished:
-            return ""  # part of a character: its other bytes are in the tokens to come
-        self._pending = []
+        self.finished = token == self._boundary or self.tokens_left == 0
+        piece = self._detokenizer.add(token, is_last=self.finished).replace("\ufffd", "")
+        if piece and self._space_is_written:
+            piece, self._space_is_written = piece.removeprefix(" "), False
 
         shown = len(self.text)
-        self.text += piece.replace("\ufffd", "")
+        self.text += piece
         if self.sentences_left > 0:
             self._count_sentences()
         return self.text[shown:]

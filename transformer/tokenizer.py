@@ -1,52 +1,81 @@
 """Text to token ids, and back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 import tokenizers
-from tokenizers import decoders, models, pre_tokenizers, trainers
+from tokenizers import decoders, models
 
-from .config import TokenizerConfig
+from .errors import UserError
+from .words import join_words
 
-BOUNDARY = "<|endoftext|>"
+BOUNDARY, UNKNOWN = "<|endoftext|>", "<unk>"
 
 
 class Tokenizer:
-    """Byte-level BPE, with one special token that stands between documents."""
+    """A tokenizer of any kind, with a special token that stands between documents."""
 
     FILE = "tokenizer.json"
 
     def __init__(self, inner: tokenizers.Tokenizer) -> None:
-        inner.encode_special_tokens = True  # a document that spells the boundary token is still text
+        inner.add_special_tokens([BOUNDARY])
+        inner.encode_special_tokens = True  # a document that spells a special token is still text
+        inner.no_truncation()
+        inner.no_padding()
         self._inner = inner
-        self.boundary: int = inner.get_vocab()[BOUNDARY]
+        special = {token.content: id for id, token in inner.get_added_tokens_decoder().items() if token.special}
         self.size: int = inner.get_vocab_size()
+        self.boundary: int = special.pop(BOUNDARY)
+        self.unknown: int | None = special.get(UNKNOWN, special.get("[UNK]"))
+        self.unspeakable = list(special.values())
+        self.is_by_word = isinstance(inner.model, models.WordLevel) and inner.decoder is None
+        self.is_by_character = isinstance(inner.decoder, decoders.Fuse)
 
     @classmethod
-    def fit(cls, texts: Iterable[str], config: TokenizerConfig) -> Self:
-        inner = tokenizers.Tokenizer(models.BPE())
-        inner.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-        inner.decoder = decoders.ByteLevel()
-        trainer = trainers.BpeTrainer(
-            vocab_size=config.vocabulary,
-            min_frequency=2,
-            special_tokens=[BOUNDARY],
-            initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),  # all 256 bytes, so no text is unknown
-            show_progress=False,
-        )
-        inner.train_from_iterator(texts, trainer)
-        return cls(inner)
+    def from_file(cls, path: Path) -> Self:
+        try:
+            return cls(tokenizers.Tokenizer.from_file(str(path)))
+        except Exception as error:  # the library raises nothing narrower
+            raise UserError(f"{path} is not a tokenizer.json of the tokenizers library: {error}") from None
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(tokenizers.Tokenizer.from_file(str(folder / cls.FILE)))
+        return cls.from_file(folder / cls.FILE)
 
     def save(self, folder: Path) -> None:
         self._inner.save(str(folder / self.FILE))
 
+    def as_json(self) -> str:
+        return self._inner.to_str()
+
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self._inner.encode_batch_fast(texts, add_special_tokens=False)]
 
+    def ends(self, text: str) -> list[int]:
+        """Where in the text each of its tokens ends."""
+        return [end for _, end in self._inner.encode(text, add_special_tokens=False).offsets]
+
     def decode(self, tokens: Sequence[int]) -> str:
-        return self._inner.decode(tokens, skip_special_tokens=True)
+        spoken = [token for token in tokens if token != self.boundary]
+        if self.is_by_word:
+            return join_words([self._inner.id_to_token(token) or UNKNOWN for token in spoken])
+        return self._inner.decode(spoken, skip_special_tokens=False)
+
+
+class Detokenizer:
+    """Decodes a token at a time. Each sees the token before it, which decides its spacing."""
+
+    def __init__(self, tokenizer: Tokenizer, before: Sequence[int] = ()) -> None:
+        self._decode, self._before = tokenizer.decode, list(before[-4:])  # a character has at most four tokens
+        self._pending: list[int] = []
+
+    def add(self, token: int, is_last: bool = False) -> str:
+        """The whole characters that this token completes."""
+        self._pending.append(token)
+        text = self._decode(self._before + self._pending)
+        if text.endswith("\ufffd") and not is_last:
+            return ""  # part of a character: its other bytes are in the tokens to come
+        piece = text[len(self._decode(self._before)) :]
+        self._before, self._pending = self._pending, []
+        return piece

@@ -1,138 +1,56 @@
-"""The training loop."""
+"""Train a language model from a token folder: the one entry point."""
 
-import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import torch
-from torch import Tensor
 
-from .batches import Batch, Examples
-from .devices import keep_freed_memory
-from .errors import require
-from .gpt import GPT, IGNORED
-from .optimizers import Optimizers, rate_factor
+from .batches import Windows
+from .gpt import GPT
+from .labels import Labels
+from .language_model import LanguageModel
+from .loop import Progress, fit
 from .sizing import Plan
-
-VALIDATIONS = 10
-VALIDATION_SHARE = 0.004  # of the run's tokens, each time: about 2% of its time in all
-REPORT_SECONDS = 0.5
+from .token_folder import TokenFolder
 
 
-@dataclass(frozen=True)
-class Progress:
-    step: int
-    done: float
-    """The share of the budget, from 0 to 1."""
-    seconds_left: float
-    loss: float
-    """The mean training loss since the last report, in nats per token."""
-    validation_loss: float | None = None
-
-
-class Clock:
-    """How much of the budget is spent. Only a budget in minutes lets the time affect that."""
-
-    def __init__(self, plan: Plan, started: float) -> None:
-        self.steps = plan.steps
-        self.deadline = started + 60 * (plan.minutes or math.inf)
-        self.first_step_ended = time.monotonic()
-
-    def spent(self, step: int) -> float:
-        now = time.monotonic()
-        if step <= 1:  # the first step compiles, which must not use up the warm-up
-            self.first_step_ended = now
-        if self.steps:
-            return step / self.steps
-        if step and now >= self.deadline:
-            return 1.0
-        return (now - self.first_step_ended) / (self.deadline - self.first_step_ended)
-
-    def seconds_left(self, spent: float) -> float:
-        now = time.monotonic()
-        if self.steps:
-            return (now - self.first_step_ended) * (1 - spent) / spent
-        return max(0.0, self.deadline - now)
-
-
-def fit(
-    network: GPT,
-    training: Examples,
-    validation: Examples,
+def train(
+    tokens: TokenFolder,
     plan: Plan,
-    started: float,
-    report: Callable[[Progress], None],
-) -> dict[str, Tensor]:
-    """Train until the budget is spent, and return the weights that did best on validation."""
-    keep_freed_memory()
-    if plan.training.compile:
-        # On a CPU, the pattern matcher would swap our attention for the slower fused kernel.
-        network.compile(dynamic=False, options={"pattern_matcher": plan.device != "cpu"})
-    optimizers = Optimizers(network, plan.training)
-    sample = validation.sample(max(4096, int(VALIDATION_SHARE * plan.expected_tokens)))
-    clock = Clock(plan, started)
+    parent: LanguageModel | None = None,
+    report: Callable[[Progress], None] = lambda progress: None,
+    started: float | None = None,
+) -> LanguageModel:
+    """Start from `parent`'s weights, if given. A budget in minutes counts from `started`, a `time.monotonic()`."""
+    started = started or time.monotonic()
+    torch.manual_seed(plan.training.seed)
+    tokenizer, training, validation = tokens.tokenizer(), tokens.stream("train"), tokens.stream("validation")
+    labels = parent.labels if parent else Labels()
+    if plan.model.steering:
+        labels = labels.including(training.documents)
 
-    best_loss, best_weights = math.inf, {}
-    step, spent, validated, reported, losses = 0, 0.0, 0, 0.0, []
-    while spent < 1:
-        losses.append(accumulate_gradients(network, training.batch(step), plan))
-        optimizers.step(rate_factor(step, spent))
-        step += 1
-        spent = clock.spent(step)
+    network = GPT(plan.model, tokenizer.size, len(labels.known))
+    if parent:
+        inherit(network, parent.network)
+    examples, held_out = Windows(training, labels, plan), Windows(validation, labels, plan)
+    weights = fit(network.to(plan.device), examples, held_out, plan, started, report)
 
-        validation_loss = None
-        if int(spent * VALIDATIONS) > validated:
-            validated = int(spent * VALIDATIONS)
-            validating_since = time.monotonic()
-            validation_loss = _finite(mean_loss(network, sample, plan), step)
-            if validation_loss < best_loss:
-                best_loss = validation_loss
-                best_weights = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-            if validated == 1:  # leave time for the last one
-                clock.deadline -= time.monotonic() - validating_since
-
-        # Reading a loss waits for the GPU, so it is not done at every step.
-        if validation_loss is not None or time.monotonic() - reported > REPORT_SECONDS:
-            loss = _finite(torch.stack(losses).mean(), step)
-            report(Progress(step, spent, clock.seconds_left(spent), loss, validation_loss))
-            reported, losses = time.monotonic(), []
-    return best_weights
-
-
-def accumulate_gradients(network: GPT, batch: Batch, plan: Plan) -> Tensor:
-    """Backpropagate the batch's mean loss, a piece at a time, and return it."""
-    network.train()
-    # One divisor for all pieces: a mean of their means would overweight the short ones.
-    targets = (batch[-1] != IGNORED).sum()
-    shares = []
-    for piece in _pieces(batch, plan):
-        with _precision(plan):
-            share = network.losses(*piece).sum() / targets
-        share.backward()
-        shares.append(share.detach())
-    return torch.stack(shares).sum()
+    best = GPT(plan.model, tokenizer.size, len(labels.known))  # a network that was never compiled
+    best.load_state_dict(weights)
+    return LanguageModel(best.to(plan.device).eval(), tokenizer, labels, parent.pretraining if parent else "")
 
 
 @torch.no_grad()
-def mean_loss(network: GPT, batches: list[Batch], plan: Plan) -> Tensor:
-    network.eval()
-    with _precision(plan), torch.compiler.set_stance("force_eager"):  # too brief to repay compiling
-        totals = [network.losses(*piece).sum() for batch in batches for piece in _pieces(batch, plan)]
-    return torch.stack(totals).sum() / sum((batch[-1] != IGNORED).sum() for batch in batches)
+def inherit(network: GPT, parent: GPT) -> None:
+    """Copy the parent's weights. A table may have gained rows for new labels, or lost some with the context."""
+    ours = network.state_dict()
+    for name, theirs in parent.state_dict().items():
+        rows = min(len(theirs), len(ours[name]))
+        ours[name][:rows] = theirs[:rows]
 
-
-def _pieces(batch: Batch, plan: Plan) -> list[Batch]:
-    return list(zip(*(tensor.chunk(plan.training.accumulation) for tensor in batch), strict=True))
-
-
-def _precision(plan: Plan) -> torch.autocast:
-    """Weights stay in float32. bfloat16 has the same range, so the loss needs no scaling."""
-    enabled = plan.training.precision == "bfloat16"
-    return torch.autocast(torch.device(plan.device).type, torch.bfloat16, enabled=enabled)
-
-
-def _finite(loss: Tensor, step: int) -> float:
-    value = loss.item()
-    require(math.isfinite(value), f"The loss was not finite ({value}) by step {step}. Lower learning_rate.")
-    return value
+    if network.config.tied and network.config.positions == "learned":
+        # GPT-2's logits all lie near -100, where bfloat16 is too coarse to train on. Moving the mean
+        # token into the positions centres them, and changes neither any input nor any probability.
+        mean = ours["embedding.tokens.weight"].mean(dim=0)
+        ours["embedding.tokens.weight"] -= mean
+        ours["embedding.positions"] += mean

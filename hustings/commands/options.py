@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from transformer.errors import UserError, require
 
-Model = Annotated[str, Parameter(help="NAME for its champion, NAME@alias, NAME/3, or an exported folder.")]
+Model = Annotated[str, Parameter(help="NAME for its champion, NAME@alias, NAME/3, an exported folder, or hf:gpt2.")]
 Source = Annotated[str, Parameter(help="A URL, a file, an archive or a folder.")]
 Device = Annotated[str, Parameter(help="auto, cpu, mps, cuda or cuda:N.")]
 AsJson = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
@@ -36,4 +36,7 @@ def print_json(value: object) -> None:
 
 
 def describe(metrics: dict[str, float]) -> str:
-    return "{bits_per_byte:.4f} bits per byte, loss {loss:.4f}, perplexity {perplexity:.1f}".format(**metrics)
+    unknown = ", {unknown_share:.2%} of tokens unknown" if metrics["unknown_share"] else ""
+    return ("{bits_per_byte:.4f} bits per byte, loss {loss:.4f}, perplexity {perplexity:.1f}" + unknown).format(
+        **metrics
+    )

@@ -49,6 +49,8 @@ def ingest_train(
 
     # Paths here start at the current folder, and the flow's at the workspace.
     recipe = recipe if recipe in BUILT_IN else str(Path(recipe).expanduser().resolve())
+    paths = {"start_from": checked.start_from, "tokenizer.pretrained": checked.tokenizer.pretrained}
+    changes |= {setting: path for setting, path in paths.items() if path}
     outcome = ingest_train(recipe, list(checked.source), overrides=changes, force=force, **options)
 
     if as_json:
@@ -56,6 +58,8 @@ def ingest_train(
         return
     standing = "champion" if outcome.promoted else "challenger" if outcome.trained else "unchanged"
     print(f"{outcome.model}/{outcome.version} ({standing}): {describe(outcome.metrics)} on the test split")
+    if outcome.caveat:
+        print(outcome.caveat)
     if outcome.trained:
         print(f"\n{outcome.samples[0]}")
 

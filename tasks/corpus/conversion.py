@@ -1,6 +1,7 @@
 """From sources to a corpus: read, clean, drop copies, split, and account for what went."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -10,12 +11,15 @@ from transformer.errors import require
 
 from .cleaning import clean
 from .fingerprints import fingerprint
+from .gutenberg import without_gutenberg
 from .overlap import is_copy, overlapping_pairs
 from .readers import FIELD_NAMES, READABLE, Record, Skipped, read
 from .repeats import without_repeats
 from .splits import SPLITS, SplitConfig, choose_sides, divide
 
 MARKUP = "markup"
+TRANSCRIPT_STEPS = ((MARKUP, clean), ("repeated text", without_repeats))
+PLAIN_TEXT_STEPS = (("Project Gutenberg's notices", without_gutenberg),)  # a book keeps its spacing and refrains
 FEWEST_CHARACTERS = 200
 
 
@@ -30,6 +34,12 @@ class Document:
     @property
     def text(self) -> str:
         return "".join(self.parts.values())
+
+    @property
+    def year(self) -> int:
+        """From a date in any spelling with four digits for it, or else 0."""
+        found = re.search(r"(?<!\d)[12]\d{3}(?=(\d{4})?(?!\d))", self.date)
+        return int(found[0]) if found else 0
 
     @property
     def id(self) -> str:
@@ -111,15 +121,15 @@ def _clean_records(source: Path, dropped: list[Drop]) -> list[Record]:
             dropped.append(Drop("not a corpus file", item.origin))
             continue
         read_any = True
-        cleaned = item.text if item.is_plain_text else clean(item.text)
-        if not cleaned.strip():
-            dropped.append(Drop("no text", item.origin, visible_length(item.text)))
-            continue
-        text = cleaned if item.is_plain_text else without_repeats(cleaned)
-        for reason, before, after in (MARKUP, item.text, cleaned), ("repeated text", cleaned, text):
-            if before is not after and (lost := visible_length(before) - visible_length(after)):
+        text = item.text
+        for reason, step in PLAIN_TEXT_STEPS if item.is_plain_text else TRANSCRIPT_STEPS:
+            before, text = text, step(text)
+            if text is not before and (lost := visible_length(before) - visible_length(text)):
                 dropped.append(Drop(reason, item.origin, lost))
-        records.append(replace(item, text=text))
+        if text.strip():
+            records.append(replace(item, text=text))
+        else:
+            dropped.append(Drop("no text", item.origin))
 
     fields = " or ".join(repr(name) for name in FIELD_NAMES["text"])
     remedy = f"A JSON record needs its text under {fields}" if read_any else READABLE

@@ -45,10 +45,10 @@ def fingerprint(text: str) -> Hashes:
 
 
 def union(fingerprints: Iterable[Hashes]) -> Hashes:
-    hashes = np.sort(np.concatenate(list(fingerprints)))
-    return hashes[np.append(True, hashes[1:] != hashes[:-1])]
+    hashes = np.sort(np.concatenate([np.empty(0, np.uint64), *fingerprints]))
+    return np.delete(hashes, np.flatnonzero(hashes[1:] == hashes[:-1]))  # many times faster than np.unique
 
 
 def share_found(hashes: Hashes, among: Hashes) -> float:
     """The share of `hashes` that the sorted array `among` holds."""
-    return float(np.mean(among.take(among.searchsorted(hashes), mode="clip") == hashes))
+    return float(np.mean(among.take(among.searchsorted(hashes), mode="clip") == hashes)) if len(among) else 0.0

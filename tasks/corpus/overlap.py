@@ -1,7 +1,7 @@
 """Find the documents that share text, without comparing every pair."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -40,6 +40,6 @@ def is_copy(text: str, of: str) -> bool:
     return share_found(own, others) >= 0.95 or share_found(others, own) >= 0.8
 
 
-def was_seen(text: str, seen: Hashes) -> bool:
-    """Whether `text` overlaps the texts whose fingerprints make up `seen`."""
-    return share_found(fingerprint(text), seen) >= OVERLAP
+def unseen(texts: Iterable[str], seen: Hashes) -> list[int]:
+    """The places of the texts that do not overlap those whose fingerprints make up `seen`."""
+    return [place for place, text in enumerate(texts) if share_found(fingerprint(text), seen) < OVERLAP]

@@ -1,7 +1,8 @@
 """A converted corpus on disk."""
 
 import json
-from dataclasses import asdict, dataclass
+import math
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from transformer.labels import Passage
+
 from ..outputs import digest
 from .conversion import Corpus
 from .fingerprints import Hashes, fingerprint, union
-from .splits import SPLITS
+from .splits import SPLITS, TEST
 
 FORMAT = 1
+FEWEST_PASSAGES = 10
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,13 @@ class TextFolder:
 
     def write(self, corpus: Corpus) -> None:
         corpus.require_trainable()
-        rows = [
+        rows: list[dict[str, Any]] = [
             {
                 "id": each.id,
                 "split": split,
                 "speaker": each.speaker,
                 "date": each.date,
+                "year": each.year,
                 "title": each.title,
                 "text": text,
             }
@@ -47,7 +52,7 @@ class TextFolder:
         facts = {
             "format": FORMAT,
             # Of what a model can learn from, in no order: a repacked or retitled source is the same data.
-            "hash": digest(sorted((row["id"], row["split"], row["speaker"], row["date"]) for row in rows)),
+            "hash": digest(sorted((row["id"], row["split"], row["speaker"], row["year"]) for row in rows)),
             "characters": sum(len(row["text"]) for row in rows),
             "summary": corpus.summary(),
             "dropped": [asdict(drop) for drop in corpus.dropped],
@@ -65,8 +70,17 @@ class TextFolder:
         """The split's documents, in an order that does not depend on the source's."""
         return pq.read_table(self.path / "documents.parquet", filters=[("split", "=", split)]).sort_by("id")
 
-    def texts(self, split: str) -> list[str]:
-        return self.table(split)["text"].to_pylist()
+    def test_passages(self) -> list[Passage]:
+        """The test documents, cut into equal passages if they are too few for a bootstrap."""
+        documents = [Passage(**row) for row in self.table(TEST).select(["text", "speaker", "year"]).to_pylist()]
+        if len(documents) >= FEWEST_PASSAGES:
+            return documents
+        length = max(1000, math.ceil(sum(len(each.text) for each in documents) / FEWEST_PASSAGES))
+        return [
+            replace(each, text=each.text[start : start + length])
+            for each in documents
+            for start in range(0, len(each.text), length)
+        ]
 
     def fingerprints(self, *splits: str) -> Hashes:
         return union(np.load(self.path / f"{split}.fingerprints.npy") for split in splits)

@@ -27,11 +27,13 @@ class Lineage:
     recipe: str
     recipe_hash: str
     """Of the settings and the budget."""
+    parent: str
+    """The model that it was started from, if any. It is no part of the key."""
     code_version: str
     prefect_flow_run_id: str
 
     @classmethod
-    def of(cls, recipe: Recipe, text: TextFolder, flow_run_id: str) -> Self:
+    def of(cls, recipe: Recipe, text: TextFolder, parent: str | None, flow_run_id: str) -> Self:
         corpus = text.facts()
         return cls(
             key=digest(corpus["hash"], recipe.method()),
@@ -40,6 +42,7 @@ class Lineage:
             data_characters=str(corpus["characters"]),
             recipe=json.dumps(recipe.as_dict()),
             recipe_hash=digest(recipe.method()),
+            parent=parent or "",
             code_version=f"{version('hustings')}+{code_hash(TRANSFORMER, TASKS)}",
             prefect_flow_run_id=flow_run_id,
         )

@@ -1,47 +1,81 @@
-"""Find the files of a MODEL: `NAME`, `NAME@alias`, `NAME/3` or a folder."""
+"""Find and load a MODEL: `NAME`, `NAME@alias`, `NAME/3`, a folder, or `hf:` and a hub repository.
 
-import re
+MLflow and torch are slow to import, so each is imported only where it is needed.
+"""
+
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
+from transformer.config import HUB_PREFIX
 from transformer.errors import UserError, require
 
 from ..outputs import publish, scratch_folder
+from ..recipe import REGISTERED
+from .exposure import Exposure
 
-REGISTERED = re.compile(r"(?P<name>\w[\w.-]*)(?:@(?P<alias>[\w-]+)|/(?P<number>\d+))?")
+if TYPE_CHECKING:
+    from mlflow.entities.model_registry import ModelVersion
+
+    from transformer.language_model import LanguageModel
+
+
+def load_model(model: str, device: str) -> "LanguageModel":
+    return load_with_exposure(model, device)[0]
+
+
+def load_with_exposure(model: str, device: str) -> tuple["LanguageModel", Exposure]:
+    """The weights, run by today's code, and what is known of the text that they saw."""
+    if model.startswith(HUB_PREFIX):
+        from transformer.language_model import LanguageModel
+
+        return LanguageModel.from_hub(model, device), Exposure()
+    with model_folder(model) as folder:
+        from transformer.language_model import LanguageModel
+
+        return LanguageModel.load(weights_in(folder), device), Exposure.load(weights_in(folder))
+
+
+def registered_version(model: str) -> "ModelVersion | None":
+    """None if MODEL is not in the registry, but somewhere else."""
+    reference = REGISTERED.fullmatch(model)
+    if reference is None:
+        return None
+    from .registry import CHAMPION, Registry
+
+    registry = Registry(reference["name"])
+    # A registered name comes first, or an old export of that name would hide every new champion.
+    if _holds_a_model(Path(model)) and not registry.versions():
+        return None
+    return registry.version(int(reference["number"]) if reference["number"] else reference["alias"] or CHAMPION)
 
 
 @contextmanager
 def model_folder(model: str) -> Iterator[Path]:
     """The whole logged model."""
-    folder, reference = Path(model).expanduser(), REGISTERED.fullmatch(model)
-    is_folder = (weights_in(folder) / "model.json").is_file()
-    if reference is None:
-        require(is_folder, f"{model} is not a model's folder. `hustings export` makes one.")
+    version = registered_version(model)
+    if version is None:
+        folder = Path(model).expanduser()
+        require(_holds_a_model(folder), f"{model} is not a model's folder. `hustings export` makes one.")
         yield folder
         return
 
-    # MLflow is slow to import, and a folder does without it.
     from mlflow.artifacts import download_artifacts
     from mlflow.exceptions import MlflowException
 
-    from .registry import CHAMPION, Registry
-
-    registry = Registry(reference["name"])
-    # A registered name comes first, or an old export of that name would hide every new champion.
-    if is_folder and not registry.versions():
-        yield folder
-        return
-    version = registry.version(int(reference["number"]) if reference["number"] else reference["alias"] or CHAMPION)
     with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         try:
             folder = Path(download_artifacts(f"models:/{version.name}/{version.version}", dst_path=temporary))
         except MlflowException as error:
             raise UserError(f"The files of {model} cannot be read. Was the workspace moved? {error}") from None
         yield folder
+
+
+def _holds_a_model(folder: Path) -> bool:
+    return (weights_in(folder) / "model.json").is_file()
 
 
 def weights_in(folder: Path) -> Path:

@@ -1,28 +1,32 @@
 """Carry out the gate's verdict on a version, and record why."""
 
+from transformer.scoring import Scores
 from transformer.token_folder import TokenFolder
 
 from ..corpus.text_folder import TextFolder
-from .gate import Contender, judge, judge_first
-from .model_files import model_folder, weights_in
+from .exposure import Exposure
+from .gate import Candidate, Champion, judge, judge_first
+from .lineage import Lineage
+from .model_files import load_with_exposure
 from .registry import CHALLENGER, CHAMPION, Registry
+from .runs import SCORES, WEIGHTS, Run
 
 
 def pass_through_gate(
-    registry: Registry, number: int, text: TextFolder, tokens: TokenFolder, device: str
+    registry: Registry, number: int, run: Run, text: TextFolder, tokens: TokenFolder, device: str
 ) -> tuple[str, str]:
-    """The alias that the version gets, and the reason. The caller holds the alias lock."""
-
-    def contender(number: int) -> Contender:
-        with model_folder(f"{registry.name}/{number}") as folder:
-            return Contender.load(weights_in(folder), number, registry.version(number).tags, device)
-
-    champion = registry.aliases().get(CHAMPION)
-    if champion == number:  # a run that was cut off after the alias moved
+    """The alias that the run's version gets, and the reason. The caller holds the alias lock."""
+    holder = registry.aliases().get(CHAMPION)
+    if holder == number:  # a run that was cut off after the alias moved
         return CHAMPION, registry.version(number).tags.get("reason", "")
 
-    candidate = contender(number)
-    verdict = judge(candidate, contender(champion), text) if champion else judge_first(candidate, text, tokens)
+    with run.downloaded(f"{WEIGHTS}/{Exposure.FILE}") as file:
+        exposure = Exposure.load(file.parent)
+    candidate = Candidate(Lineage.from_tags(run.tags), exposure, Scores.from_json(run.read_text(SCORES)))
+    verdict = (
+        judge(candidate, _champion(registry, holder, device), text) if holder else judge_first(candidate, text, tokens)
+    )
+
     alias = CHAMPION if verdict.wins else CHALLENGER
     registry.tag(number, verdict=alias, reason=verdict.reason)
     if verdict.comparison:
@@ -33,3 +37,10 @@ def pass_through_gate(
     else:
         registry.mark_challenger(number)
     return alias, verdict.reason
+
+
+def _champion(registry: Registry, number: int, device: str) -> Champion:
+    tags = registry.version(number).tags
+    model, exposure = load_with_exposure(f"{registry.name}/{number}", device)
+    shortfall, restored = float(tags.get("shortfall", 0)), tags.get("restored") == "True"
+    return Champion(Lineage.from_tags(tags), exposure, model, number, shortfall, restored)

@@ -14,6 +14,7 @@ from .lineage import Lineage
 from .store import connect, experiment_id
 
 WEIGHTS = "weights"  # the artifact folder of the trained model
+SCORES = "test_scores.json"  # the artifact with each test passage's score
 METRICS_SECONDS = 5
 
 

@@ -70,6 +70,45 @@ def test_plain_text_keeps_its_spacing_and_markup(tmp_path):
     assert read(tmp_path / "book.txt") == [("", "", "book", "[Act 1]\n\n  <b>Enter</b>  &amp; exit\n")]
 
 
+BOOK = "The Title\n\n  A verse,\n    and its echo.\n"
+
+
+@pytest.mark.parametrize(
+    "edition",
+    [
+        "The eBook of It\n\n*** START OF THE PROJECT GUTENBERG EBOOK IT ***\n\n\nProduced by Someone\n"
+        "and friends\n\n\n{}\n\n*** END OF THE PROJECT GUTENBERG EBOOK IT ***\n\nLicence\n",
+        "***START OF THIS PROJECT GUTENBERG EBOOK A LONG\nTITLE***\n{}\nEnd of Project Gutenberg's It\n\n"
+        "***END OF THIS PROJECT GUTENBERG EBOOK IT***\n",
+        "Small print\n*END THE SMALL PRINT! FOR PUBLIC DOMAIN ETEXTS*END*\n\nThis etext is in German.\nBy Someone.\n\n"
+        "{}\n\nEnde dieses Projekt Gutenberg Etextes\n",
+    ],
+)
+def test_project_gutenbergs_notices_go(tmp_path, edition):
+    (tmp_path / "book.txt").write_text(edition.format(BOOK), encoding="utf-8", newline="\r\n")
+    corpus = build_corpus([tmp_path / "book.txt"], SplitConfig())
+    assert corpus.documents[0].text == BOOK
+    assert [drop.reason for drop in corpus.dropped] == ["Project Gutenberg's notices"]
+
+
+@pytest.mark.corpora
+def test_the_books_are_read_whole(corpora):
+    heine = read(corpora / "heine" / "3498-8.txt")[0][3]
+    assert heine.startswith("Buch der Lieder\n")
+    assert heine.endswith("Als Pfeifen und Geigen.\n")
+    assert "Märchenwald" in heine
+
+    text = (corpora / "shakespeare" / "input.txt").read_text()
+    (plays,) = build_corpus([corpora / "shakespeare" / "input.txt"], SplitConfig(validation=0.02, test=0.1)).documents
+    assert (plays.text, plays.parts["test"]) == (text, text[int(0.9 * len(text)) :])
+
+
+@pytest.mark.parametrize("date", ["1941-12-08T14:00:00-05:00", "8/12/1941", "Dec 8, 1941", "19411208", 1941])
+def test_the_year_is_found_in_any_spelling(tmp_path, date):
+    path = write_json(tmp_path / "a.json", {"transcript": "Yesterday", "date": date})
+    assert build_corpus([path], SplitConfig()).documents[0].year == 1941
+
+
 def test_half_an_emoji_does_not_stop_the_corpus(tmp_path):
     assert read(write_json(tmp_path / "a.json", {"transcript": "cut \ud83d"}))[0][3] == "cut \ufffd"
 

@@ -6,11 +6,20 @@ import torch
 
 from transformer.config import Budget, ModelConfig, TokenizerConfig, TrainingConfig
 from transformer.gpt import GPT
-from transformer.language_model import LanguageModel
+from transformer.labels import NOT_GIVEN, Passage
+from transformer.scoring import unigram_scores
 from transformer.sizing import plan_training
 from transformer.token_folder import TokenFolder
-from transformer.tokenizer import Tokenizer
+from transformer.training import train
+from transformer.vocabulary import fit_tokenizer
 
+CLASSIC = {"blocks": "classic", "bigrams": 0}
+DESIGNS = {
+    "fast": {},
+    "no positions": {"positions": "none", "activation": "gelu"},
+    "gpt-2": CLASSIC | {"positions": "learned", "tied": True},
+    "original": CLASSIC | {"positions": "sinusoidal", "activation": "relu"},
+}
 SMALL = {"width": 32, "layers": 2, "heads": 2, "feed_forward": 64, "context": 16, "bigrams": 64}
 
 
@@ -22,11 +31,21 @@ def sentences(count, seed):
     return " ".join(f"{choose(subjects)} {choose(verbs)} {choose(objects)}." for _ in range(count))
 
 
-def token_folder(path, splits, config=None):
-    Tokenizer.fit(splits["train"], config or TokenizerConfig(vocabulary=300)).save(path)
-    for split, texts in splits.items():
-        TokenFolder(path).write(split, pa.table({"id": list(map(str, range(len(texts)))), "text": texts}).to_batches())
+def token_folder(path, splits, **tokenizer):
+    splits = {
+        split: [Passage(each) if isinstance(each, str) else each for each in texts] for split, texts in splits.items()
+    }
+    fit_tokenizer([each.text for each in splits["train"]], TokenizerConfig(**{"vocabulary": 300} | tokenizer)).save(
+        path
+    )
+    for split, passages in splits.items():
+        rows = [{"id": str(number), **vars(passage)} for number, passage in enumerate(passages)]
+        TokenFolder(path).write(split, pa.Table.from_pylist(rows).to_batches())
     return TokenFolder(path)
+
+
+def unigrams(tokens, texts):
+    return unigram_scores(tokens.stream("train").tokens, texts, tokens.tokenizer()).bits_per_byte
 
 
 def plan(tokens, budget=None, model=None, device="cpu", **training):
@@ -39,9 +58,10 @@ def plan(tokens, budget=None, model=None, device="cpu", **training):
 def random_network(vocabulary=50, **changes):
     """No weight is zero, as some are before training, so every path counts."""
     torch.manual_seed(0)
-    network = GPT(ModelConfig(**SMALL | changes), vocabulary).eval()
+    network = GPT(ModelConfig(**SMALL | changes), vocabulary, labels=3).eval()
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.3)
+    network.embedding.labels.weight.data[NOT_GIVEN] = 0
     return network
 
 
@@ -53,4 +73,4 @@ def tokens(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trained(tokens):
-    return LanguageModel.train(tokens, plan(tokens, Budget(steps=200)))
+    return train(tokens, plan(tokens, Budget(steps=200)))

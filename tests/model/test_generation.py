@@ -3,12 +3,14 @@ from itertools import islice
 import pytest
 import torch
 
-from transformer.config import Sampling
+from transformer.config import Budget, Sampling
 from transformer.generation import continuations
+from transformer.repetition import Repetition
 from transformer.sampling import sample
 from transformer.text_stream import TextStream
+from transformer.training import train
 
-from .conftest import random_network, sentences
+from .conftest import DESIGNS, plan, random_network, sentences, token_folder
 
 
 def shares(probabilities, **settings):
@@ -35,20 +37,53 @@ def test_sampling_follows_the_settings(settings, expected):
     assert shares([0.1, 0.6, 0.3], **settings) == pytest.approx(expected, abs=0.002)
 
 
+def written(tokenizer, count, network=None, prompt=(3, 4), **settings):
+    network = network or random_network(tokenizer.size)
+    steps = continuations(network, tokenizer, [prompt], (0, 0), Sampling(**{"temperature": 0, "seed": 0} | settings))
+    return [*prompt, *(step[0] for step in islice(steps, count))]
+
+
 @torch.no_grad()
-def test_greedy_text_is_what_the_uncached_network_would_write():
-    network, expected = random_network(), [0, 3, 4]
+def test_greedy_text_is_what_the_uncached_network_would_write(trained):
+    network, expected = random_network(trained.tokenizer.size), [3, 4]
     for _ in range(13):
         expected.append(network.next_logits(torch.tensor([expected])).argmax().item())
-    steps = continuations(network, [[3, 4]], 0, Sampling(temperature=0))
-    assert [step[0] for step in islice(steps, 13)] == expected[3:]
+    assert written(trained.tokenizer, 13) == expected
 
 
-def test_past_the_context_each_token_still_costs_about_the_same():
-    network, fed = random_network(), []
+@pytest.mark.parametrize("design", DESIGNS)
+def test_past_the_context_each_token_still_costs_about_the_same(trained, design):
+    network, fed = random_network(trained.tokenizer.size, **DESIGNS[design]), []
     network.embedding.register_forward_pre_hook(lambda _, inputs: fed.append(inputs[0].size(1)))
-    assert len(list(islice(continuations(network, [[1]], 0, Sampling()), 400))) == 400
+    assert len(written(trained.tokenizer, 400, network)) == 402
     assert sum(fed) < 2 * 400
+
+
+def repeats(tokens, length):
+    runs = [tuple(tokens[start : start + length]) for start in range(len(tokens) - length + 1)]
+    return len(runs) - len(set(runs))
+
+
+@pytest.mark.parametrize("length", [1, 2, 5])
+def test_a_ban_allows_no_run_twice(trained, length):
+    assert repeats(written(trained.tokenizer, 100, trained.network), length) > 0
+    assert repeats(written(trained.tokenizer, 100, trained.network, no_repeat=length), length) == 0
+
+
+def test_by_default_even_timid_sampling_does_not_loop(trained):
+    assert repeats(written(trained.tokenizer, 400, trained.network, temperature=0.1, no_repeat=0), 12) > 0
+    assert repeats(written(trained.tokenizer, 400, trained.network, temperature=0.1), 12) == 0
+
+
+def test_the_penalty_lowers_used_tokens_whatever_their_sign():
+    logits = torch.tensor([2.0, -2.0, 2.0])
+    Repetition([0, 1, 1], penalty=2, ngram=0).discourage(logits)
+    assert logits.tolist() == [1, -4, 2]
+
+
+def test_the_text_ends_when_every_token_is_banned(models):
+    (text,) = models["character"].generate(["The"], Sampling(no_repeat=1, max_tokens=500, seed=0))
+    assert len(set(text)) == len(text) > 3
 
 
 def test_a_seed_fixes_the_text(trained):
@@ -67,11 +102,29 @@ def test_copies_of_a_prompt_get_different_texts(trained):
     assert len(set(trained.generate(["The"] * 70, Sampling(seed=0, max_tokens=120)))) == 70
 
 
+@pytest.fixture(scope="module")
+def models(trained, tmp_path_factory):
+    models, splits = {"bpe": trained}, {"train": [sentences(500, 0)], "validation": [sentences(40, 1)]}
+    for kind, vocabulary in ("character", 100), ("word", 12):
+        tokens = token_folder(tmp_path_factory.mktemp(kind), splits, kind=kind, vocabulary=vocabulary)
+        models[kind] = train(tokens, plan(tokens, Budget(steps=60)))
+    return models
+
+
+@pytest.mark.parametrize("kind", ["bpe", "character", "word"])
 @pytest.mark.parametrize("prompt", ["", " ", "🦆 ∮ Ω\0", "word " * 500, "<|endoftext|>", "bad \udcff byte"])
-def test_any_prompt_is_continued(trained, prompt):
-    (text,) = trained.generate([prompt], Sampling(max_tokens=10, seed=0))
+def test_any_prompt_is_kept_and_continued(models, kind, prompt):
+    (text,) = models[kind].generate([prompt], Sampling(max_tokens=20, seed=0))
     assert text.startswith(prompt)
     assert len(text) > len(prompt)
+    assert "<unk>" not in text
+
+
+@pytest.mark.parametrize("kind", ["bpe", "word"])
+def test_a_space_after_the_prompt_changes_nothing(models, kind):
+    first, second = models[kind].generate(["The Senate", "The Senate "], Sampling(temperature=0, max_tokens=8))
+    assert first == second
+    assert first.startswith("The Senate ")
 
 
 def streamed(tokenizer, text, **settings):

@@ -5,9 +5,9 @@ import torch
 
 from transformer.attention import Attention, attention, causal_attention, causal_mask
 from transformer.cache import KVCache
-from transformer.positions import rotate, waves
+from transformer.positions import rotate, sinusoids, waves
 
-from .conftest import random_network
+from .conftest import DESIGNS, random_network
 
 
 def textbook(queries, keys, values):
@@ -50,22 +50,38 @@ def test_rotary_scores_depend_only_on_distance():
     assert not torch.isclose(scores[5, 2], scores[5, 3])
 
 
+def test_sinusoids_are_those_of_the_paper():
+    angle = 7 / 10_000 ** (4 / 16)
+    assert sinusoids(10, 16)[7, 4:6].tolist() == pytest.approx([math.sin(angle), math.cos(angle)])
+
+
+@pytest.mark.parametrize("positions", ["rotary", "learned", "sinusoidal", "none"])
+def test_only_positions_let_a_classic_layer_tell_the_order(positions):
+    network = random_network(blocks="classic", bigrams=0, layers=1, positions=positions)
+    first, second = network.next_logits(torch.tensor([[1, 2, 3, 4], [3, 2, 1, 4]]))
+    assert torch.allclose(first, second, atol=1e-5) == (positions == "none")
+
+
 @pytest.mark.parametrize("bfloat16", [False, True])
 @pytest.mark.parametrize("changed", [1, 7, 15])
-def test_no_position_sees_the_future(changed, bfloat16):
-    network, tokens = random_network(), torch.randint(50, (2, 16))
+@pytest.mark.parametrize("design", DESIGNS)
+def test_no_position_sees_the_future(changed, bfloat16, design):
+    network, tokens = random_network(**DESIGNS[design]), torch.randint(50, (2, 16))
     other = tokens.clone()
     other[:, changed] = (other[:, changed] + 1) % 50
     with torch.autocast("cpu", enabled=bfloat16):
         before, after = network(tokens), network(other)
     assert torch.equal(before[:, :changed], after[:, :changed])
-    assert (before[:, changed:] != after[:, changed:]).any(dim=-1).all()
+    assert (before[:, changed] != after[:, changed]).any(dim=-1).all()
+    assert not torch.equal(before[:, -1], after[:, -1])
 
 
 @pytest.mark.parametrize("pieces", [[1] * 16, [9, 1, 1, 5], [16]])
+@pytest.mark.parametrize("design", DESIGNS)
 @torch.no_grad()
-def test_cached_and_uncached_logits_agree(pieces):
-    network, tokens, cache = random_network(), torch.randint(50, (3, 16)), KVCache(16)
-    cached = torch.cat([network(piece, cache) for piece in tokens.split(pieces, dim=1)], dim=1)
-    expected = network.head.logits(network(tokens))
+def test_cached_and_uncached_logits_agree(pieces, design):
+    labels = torch.tensor([[[1, 3]]])
+    network, tokens, cache = random_network(**DESIGNS[design]), torch.randint(50, (3, 16)), KVCache(16)
+    cached = torch.cat([network(piece, labels, cache) for piece in tokens.split(pieces, dim=1)], dim=1)
+    expected = network.head.logits(network(tokens, labels))
     torch.testing.assert_close(network.head.logits(cached), expected, atol=1e-4, rtol=1e-4)

@@ -1,8 +1,13 @@
 import pandas as pd
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from transformer.tokenizer import BOUNDARY
+from transformer.config import TokenizerConfig
+from transformer.errors import UserError
+from transformer.hub import pretrained_tokenizer
+from transformer.tokenizer import BOUNDARY, Tokenizer
+from transformer.vocabulary import fit_tokenizer
 
 from .conftest import sentences
 
@@ -25,4 +30,41 @@ def test_pandas_opens_the_tokens(tokens):
 def test_the_stream_puts_a_boundary_around_each_document(tokens):
     tokenizer = tokens.tokenizer()
     (document,) = tokenizer.encode([sentences(40, 99)])
-    assert tokens.stream("validation").tolist() == [tokenizer.boundary, *document, tokenizer.boundary]
+    assert tokens.stream("validation").tokens.tolist() == [tokenizer.boundary, *document, tokenizer.boundary]
+
+
+@given(st.text(min_size=1))
+@example(f"a  b\r\n\t{BOUNDARY}<unk>")
+def test_characters_round_trip_the_text_they_were_fitted_on(text):
+    tokenizer = fit_tokenizer([text], TokenizerConfig(kind="character"))
+    (encoded,) = tokenizer.encode([text])
+    assert (len(encoded), tokenizer.decode(encoded)) == (len(text), text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'He said, "We can\'t (and won’t) pay $1,000.50 or 3%!" Then he left.',
+        "Fellow-Citizens:\n\n\"Peace\"—and “union”--is 'our' aim; is it not?\nYes, and/or no.",
+    ],
+)
+def test_words_come_back_with_natural_spacing(text, tmp_path):
+    fit_tokenizer([text], TokenizerConfig(kind="word")).save(tmp_path)
+    tokenizer = Tokenizer.load(tmp_path)
+    assert tokenizer.decode(tokenizer.encode([text])[0]) == text
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "expected"),
+    [("word", "b, b, a, c", "b, b, <unk>, <unk>"), ("character", "bbc,,,a", "bb<unk>,,,<unk>")],
+)
+def test_the_cap_keeps_the_commonest(kind, text, expected):
+    tokenizer = fit_tokenizer([text], TokenizerConfig(kind=kind, vocabulary=4))
+    assert tokenizer.size == 4
+    assert tokenizer.decode(tokenizer.encode([text])[0]) == expected
+
+
+def test_a_tokenizer_file_is_used_as_it_is(tokens, tmp_path):
+    assert pretrained_tokenizer(str(tokens.path / "tokenizer.json")).as_json() == tokens.tokenizer().as_json()
+    with pytest.raises(UserError, match=r"not a tokenizer\.json"):
+        pretrained_tokenizer(str(tmp_path / "missing.json"))

@@ -11,12 +11,15 @@ from transformer.config import Budget, ModelConfig, TrainingConfig
 from transformer.devices import can_compile, choose_device
 from transformer.errors import UserError
 from transformer.gpt import IGNORED
+from transformer.labels import Labels, Passage
 from transformer.language_model import LanguageModel
-from transformer.optimizers import orthogonalize, rate_factor
+from transformer.loop import accumulate_gradients, mean_loss
+from transformer.optimizers import Optimizers, orthogonalize, rate_factor
 from transformer.sizing import plan_training
-from transformer.training import accumulate_gradients, mean_loss
+from transformer.token_folder import Stream
+from transformer.training import train
 
-from .conftest import plan, random_network, sentences, token_folder
+from .conftest import DESIGNS, plan, random_network, sentences, token_folder, unigrams
 
 
 def same_weights(first, second):
@@ -26,13 +29,22 @@ def same_weights(first, second):
 
 def test_training_learns_the_grammar(trained, tokens):
     text = [sentences(50, 1234)]
-    assert trained.score(text).bits_per_byte < 0.2 * trained.score(text, unigrams_of=tokens).bits_per_byte
+    assert trained.score(text).bits_per_byte < 0.2 * unigrams(tokens, text)
+
+
+@pytest.mark.parametrize("optimizer", ["muon", "adamw", "sgd"])
+@pytest.mark.parametrize("design", DESIGNS)
+def test_every_design_learns_with_every_optimizer_and_loads_again(tokens, tmp_path, design, optimizer):
+    model = train(tokens, plan(tokens, Budget(steps=150), DESIGNS[design], optimizer=optimizer))
+    model.save(tmp_path)
+    loaded, text = LanguageModel.load(tmp_path, "cpu"), [sentences(50, 1234)]
+    assert loaded.score(text).bits_per_byte < 0.5 * unigrams(tokens, text)
+    assert same_weights(loaded, model)
+    assert (loaded.network.head.output.weight is loaded.network.embedding.tokens.weight) == (design == "gpt-2")
 
 
 def test_a_seed_reproduces_a_run_bit_for_bit(tokens):
-    first, again, other = (
-        LanguageModel.train(tokens, plan(tokens, model={"dropout": 0.1}, seed=seed)) for seed in (1, 1, 2)
-    )
+    first, again, other = (train(tokens, plan(tokens, model={"dropout": 0.1}, seed=seed)) for seed in (1, 1, 2))
     assert same_weights(first, again)
     assert not same_weights(first, other)
 
@@ -43,7 +55,11 @@ def test_accumulation_gives_the_gradient_of_one_large_batch(tokens):
     gradients = []
     for accumulation in (1, 3):
         network = random_network()
-        accumulate_gradients(network, (inputs, targets), plan(tokens, accumulation=accumulation, precision="float32"))
+        accumulate_gradients(
+            network,
+            (inputs, torch.ones(7, 1, 2, dtype=int), targets),
+            plan(tokens, accumulation=accumulation, precision="float32"),
+        )
         gradients.append([parameter.grad for parameter in network.parameters()])
     torch.testing.assert_close(*gradients)
 
@@ -52,39 +68,61 @@ def test_the_weights_that_were_best_on_validation_are_kept(tmp_path):
     splits = {"train": [sentences(30, 0)], "validation": ["Quite unlike anything in training, surely. " * 5]}
     tokens, reports = token_folder(tmp_path, splits), []
     overfitting = plan(tokens, Budget(steps=100), precision="float32")
-    model = LanguageModel.train(tokens, overfitting, reports.append)
+    model = train(tokens, overfitting, report=reports.append)
 
     curve = [report.validation_loss for report in reports if report.validation_loss]
-    sample = Windows(tokens.stream("validation"), 16, 16, 0, "cpu").sample(4096)
+    sample = Windows(tokens.stream("validation"), Labels(), overfitting).sample(4096)
     assert min(curve) < curve[-1]
     assert mean_loss(model.network, sample, overfitting).item() == pytest.approx(min(curve))
 
 
+def test_patience_stops_a_run_that_only_gets_worse(tmp_path):
+    splits = {"train": [sentences(30, 0)], "validation": ["Quite unlike anything in training, surely. " * 5]}
+    tokens, reports = token_folder(tmp_path, splits), []
+    train(tokens, plan(tokens, Budget(steps=100), patience=2), report=reports.append)
+    curve = [report.validation_loss for report in reports if report.validation_loss]
+    assert curve.index(min(curve)) == len(curve) - 3
+    assert reports[-1].step < 100
+
+
+def test_averaging_keeps_the_mean_of_the_weights_after_each_step(tokens, monkeypatch):
+    seen, step = [], Optimizers.step
+
+    def watched(optimizers, factor):
+        step(optimizers, factor)
+        seen.append(optimizers._all[0].param_groups[0]["params"][0].detach().clone())
+
+    monkeypatch.setattr(Optimizers, "step", watched)
+    model = train(tokens, plan(tokens, Budget(steps=10), averaging=10))
+    torch.testing.assert_close(model.network.blocks[0].attention.query_key_value.weight, torch.stack(seen).mean(0))
+
+
 def test_a_loss_that_is_not_finite_stops_the_run(tokens):
     with pytest.raises(UserError, match=r"not finite.*learning_rate"):
-        LanguageModel.train(tokens, plan(tokens, learning_rate=1e30))
+        train(tokens, plan(tokens, learning_rate=1e30))
 
 
 def test_a_corpus_shorter_than_one_window_trains(tmp_path):
     tokens = token_folder(tmp_path, {"train": ["abc"], "validation": ["a"]})
-    model = LanguageModel.train(tokens, plan(tokens, Budget(steps=30)))
+    model = train(tokens, plan(tokens, Budget(steps=30)))
     assert model.score(["abc"]).metrics()["loss"] < 1
 
 
 def test_a_budget_in_minutes_ends_with_validation_at_the_end_of_the_decay(tokens):
     reports = []
-    LanguageModel.train(tokens, plan(tokens, Budget(minutes=0.01)), reports.append)
+    train(tokens, plan(tokens, Budget(minutes=0.01)), report=reports.append)
     assert (reports[-1].done, reports[-1].seconds_left) == (1, 0)
     assert reports[-1].validation_loss is not None
     assert [rate_factor(0, 0), rate_factor(100, 0.2), rate_factor(100, 1)] == [0.05, 1, 0]
 
 
-def test_an_epoch_reads_each_token_once_and_any_step_can_be_replayed():
-    windows = Windows(np.arange(161), context=8, batch_size=4, seed=0, device="cpu")
+def test_an_epoch_reads_each_token_once_and_any_step_can_be_replayed(tokens):
+    stream = Stream(np.arange(161), np.array([0]), [Passage("")])
+    windows = Windows(stream, Labels(), plan(tokens, model={"context": 8}, batch_size=4))
     batches = [windows.batch(step) for step in range(10)]
-    first_epoch = torch.cat([targets for _, targets in batches[:5]]).flatten()
+    first_epoch = torch.cat([targets for *_, targets in batches[:5]]).flatten()
     assert len(first_epoch.unique()) == 160
-    assert all(torch.equal((inputs + 1) % 161, targets) for inputs, targets in batches)
+    assert all(torch.equal((inputs + 1) % 161, targets) for inputs, _, targets in batches)
     assert not torch.equal(batches[0][0], batches[5][0])
     assert torch.equal(windows.batch(2)[0], batches[2][0])
 
@@ -115,7 +153,7 @@ def test_settings_that_are_given_are_kept(tokens, asked):
 
 
 def test_epochs_become_steps(tokens):
-    corpus = len(tokens.stream("train"))
+    corpus = len(tokens.stream("train").tokens)
     assert plan(tokens, Budget(epochs=2)).steps == pytest.approx(2 * corpus / (16 * 16), abs=1)
 
 
@@ -130,14 +168,14 @@ def test_a_saved_model_loads_whole(trained, tmp_path):
 
 
 def test_the_package_imports_no_pipeline_library():
-    check = "import sys, transformer.language_model; print({'mlflow', 'prefect', 'pydantic'} & set(sys.modules))"
+    check = "import sys, transformer.training; print({'mlflow', 'prefect', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(not can_compile("cpu"), reason="needs a C++ compiler")
 def test_a_compiled_run_is_reproducible_and_loads(tokens, tmp_path):
-    first, again = (LanguageModel.train(tokens, plan(tokens, Budget(steps=40), compile=True)) for _ in range(2))
+    first, again = (train(tokens, plan(tokens, Budget(steps=40), compile=True)) for _ in range(2))
     first.save(tmp_path)
     assert same_weights(LanguageModel.load(tmp_path, "cpu"), again)
 
@@ -146,10 +184,10 @@ def test_a_compiled_run_is_reproducible_and_loads(tokens, tmp_path):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 @pytest.mark.parametrize("compiled", [False, True])
 def test_a_model_trained_on_a_gpu_scores_the_same_on_a_cpu(tokens, tmp_path, compiled):
-    model = LanguageModel.train(tokens, plan(tokens, Budget(steps=200), device="cuda", compile=compiled))
+    model = train(tokens, plan(tokens, Budget(steps=200), device="cuda", compile=compiled))
     model.save(tmp_path)
     text = [sentences(50, 1234)]
     on_cpu = LanguageModel.load(tmp_path, "cpu").score(text).bits_per_byte
     assert on_cpu == pytest.approx(model.score(text).bits_per_byte, rel=1e-3)
-    assert on_cpu < 0.2 * model.score(text, unigrams_of=tokens).bits_per_byte
+    assert on_cpu < 0.2 * unigrams(tokens, text)
     assert len(model.generate(["The Senate"])[0]) > 100

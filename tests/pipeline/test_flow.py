@@ -55,7 +55,7 @@ def test_prefect_shows_the_run_and_its_progress(champion):
 def test_the_stages_leave_files_that_pandas_opens(champion):
     folder = text_folder("shared", 1)
     documents = pd.read_parquet(folder / "documents.parquet")
-    assert list(documents.columns) == ["id", "split", "speaker", "date", "title", "text"]
+    assert list(documents.columns) == ["id", "split", "speaker", "date", "year", "title", "text"]
     assert (folder / "corpus.txt").read_text(encoding="utf-8") == "\n\n\n".join(documents["text"]) + "\n"
 
 

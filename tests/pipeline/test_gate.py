@@ -1,9 +1,7 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from tasks.tracking.gate import Comparison, Contender, decide
+from tasks.tracking.gate import Candidate, Champion, Comparison, decide
 from tasks.tracking.lineage import Lineage
 from tasks.tracking.registry import Registry
 from tasks.tracking.store import connect
@@ -11,9 +9,16 @@ from transformer.errors import UserError
 from transformer.scoring import Scores
 
 
-def contender(recipe="same", characters=100, **standing):
-    lineage = Lineage.from_tags({"recipe_hash": recipe, "data_characters": str(characters)})
-    return Contender(1, None, None, lineage, **standing)
+def lineage(recipe, characters):
+    return Lineage.from_tags({"recipe_hash": recipe, "data_characters": str(characters)})
+
+
+def candidate(recipe="same", characters=100):
+    return Candidate(lineage(recipe, characters), None, None)
+
+
+def holder(characters=100, **standing):
+    return Champion(lineage("same", characters), None, None, 1, **standing)
 
 
 def trailing_by(difference):
@@ -21,36 +26,36 @@ def trailing_by(difference):
 
 
 @pytest.mark.parametrize(
-    ("candidate", "champion", "difference", "wins"),
+    ("newcomer", "champion", "difference", "wins"),
     [
-        (contender("other"), contender(restored=True), -0.001, True),
-        (contender(), contender(), 0.0, False),
-        (contender(characters=102), contender(), 0.01, True),
-        (contender(characters=102), contender(), 0.02, False),
-        (contender(characters=98), contender(), 0.01, False),
-        (contender("other", characters=102), contender(), 0.01, False),
-        (contender(characters=102), contender(restored=True), 0.01, False),
+        (candidate("other"), holder(restored=True), -0.001, True),
+        (candidate(), holder(), 0.0, False),
+        (candidate(characters=102), holder(), 0.01, True),
+        (candidate(characters=102), holder(), 0.02, False),
+        (candidate(characters=98), holder(), 0.01, False),
+        (candidate("other", characters=102), holder(), 0.01, False),
+        (candidate(characters=102), holder(restored=True), 0.01, False),
     ],
 )
-def test_only_the_same_recipe_on_more_data_wins_a_tie(candidate, champion, difference, wins):
-    assert decide(candidate, champion, trailing_by(difference)).wins == wins
+def test_only_the_same_recipe_on_more_data_wins_a_tie(newcomer, champion, difference, wins):
+    assert decide(newcomer, champion, trailing_by(difference)).wins == wins
 
 
 def test_ties_cannot_walk_the_champion_downhill():
-    champion, wins = contender(), []
+    champion, wins = holder(), []
     for characters in range(101, 105):
-        verdict = decide(candidate := contender(characters=characters), champion, trailing_by(0.006))
+        verdict = decide(candidate(characters=characters), champion, trailing_by(0.006))
         wins.append(verdict.wins)
-        champion = replace(candidate, shortfall=verdict.shortfall) if verdict.wins else champion
+        champion = holder(characters, shortfall=verdict.shortfall) if verdict.wins else champion
     assert wins == [True, True, False, False]
 
 
 def test_the_interval_matches_the_standard_error_of_paired_documents():
     random, sizes = np.random.default_rng(1), np.full(400, 1000)
     rival = random.normal(1000, 200, 400)
-    candidate = rival + random.normal(-5, 20, 400)
-    comparison = Comparison.of(Scores(candidate, sizes, sizes), Scores(rival, sizes, sizes))
-    half_width = 1.96 * np.std(candidate - rival) / 400**0.5 / 1000 / np.log(2)
+    ours = rival + random.normal(-5, 20, 400)
+    comparison = Comparison.of(*(Scores(nats, sizes, 0 * sizes, sizes, 0 * sizes) for nats in (ours, rival)))
+    half_width = 1.96 * np.std(ours - rival) / 400**0.5 / 1000 / np.log(2)
     expected = (comparison.difference - half_width, comparison.difference + half_width)
     assert comparison.interval == pytest.approx(expected, abs=0.15 * half_width)
 

@@ -1,0 +1,36 @@
+"""Keep a continuation from going round in circles."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+BANNED = -1e9  # finite, so that a row with every token banned still has a choice
+
+
+class Repetition:
+    """What one row has said so far, its prompt included."""
+
+    def __init__(self, prompt: Iterable[int], penalty: float, ngram: int) -> None:
+        self.penalty, self.ngram = penalty, ngram
+        self._said: set[int] = set()
+        self._followers: dict[tuple[int, ...], set[int]] = defaultdict(set)
+        self._latest: tuple[int, ...] = ()  # up to ngram - 1 tokens
+        for token in prompt:
+            self.add(token)
+
+    def add(self, token: int) -> None:
+        self._said.add(token)
+        if self.ngram:
+            self._followers[self._latest].add(token)
+            self._latest = (*self._latest, token)[1:] if len(self._latest) == self.ngram - 1 else (*self._latest, token)
+
+    def discourage(self, logits: Tensor) -> None:
+        """Lower, in place, the logits of tokens that would repeat."""
+        if self.penalty != 1 and self._said:
+            said = torch.tensor(list(self._said))
+            # Dividing a negative logit would raise it (Keskar et al. 2019).
+            logits[said] = torch.where(logits[said] > 0, logits[said] / self.penalty, logits[said] * self.penalty)
+        if followers := self._followers.get(self._latest):
+            logits[list(followers)] = BANNED
