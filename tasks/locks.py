@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
+from .console import console
 from .outputs import digest
 from .workspace import Workspace
 
@@ -15,7 +16,13 @@ def lock(name: str) -> Iterator[None]:
     if database := Workspace.current().database:
         folder = database.parent / "locks"
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / digest(name)):
+        file_lock = FileLock(folder / digest(name))
+        try:
+            held = file_lock.acquire(blocking=False)
+        except Timeout:
+            console.print(f"Waiting for the lock on the {name}")
+            held = file_lock.acquire()
+        with held:
             yield
         return
 

@@ -45,8 +45,9 @@ class Windows:
             starts.append(self._shuffled(epoch)[first : first + end - position])
             position += len(starts[-1])
         tokens, labels, targets = self._windows(torch.cat(starts))
-        withheld = np.random.default_rng([self.seed, step, 1]).random((len(tokens), 1, 2)) < LABEL_DROPOUT
-        return tokens, labels.masked_fill(torch.from_numpy(withheld).to(labels.device), NOT_GIVEN), targets
+        random = torch.Generator(tokens.device).manual_seed(hash((self.seed, step)))
+        withheld = torch.rand(len(tokens), 1, 2, generator=random, device=tokens.device) < LABEL_DROPOUT
+        return tokens, labels.masked_fill(withheld, NOT_GIVEN), targets
 
     def sample(self, tokens: int) -> list[Batch]:
         count = min(self.per_epoch, max(1, tokens // self.length))

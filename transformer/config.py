@@ -124,8 +124,8 @@ class Budget:
 class Sampling:
     """How generation picks each token, and when it stops."""
 
-    max_tokens: int = 200
-    """The most tokens to add."""
+    max_tokens: int = -1
+    """The most tokens to add. -1 allows 200, or 600 characters, and that for each sentence asked for."""
     temperature: float = 0.8
     """Lower is safer and higher is bolder. 0 always takes the likeliest token."""
     top_k: int = 0
@@ -147,8 +147,8 @@ class Sampling:
     """The same seed gives the same text. -1 gives new text each time."""
 
     def __post_init__(self) -> None:
-        _at_least(0, self, "max_tokens", "temperature", "top_k", "sentences")
-        _at_least(-1, self, "seed", "no_repeat")
+        _at_least(0, self, "temperature", "top_k", "sentences")
+        _at_least(-1, self, "max_tokens", "no_repeat", "seed")
         _at_least(1, self, "repetition_penalty")
         require(0 < self.top_p <= 1, f"top_p must be above 0 and at most 1, not {self.top_p}")
 

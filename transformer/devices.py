@@ -4,7 +4,9 @@ import ctypes
 import os
 import platform
 import shutil
+import sysconfig
 from importlib.util import find_spec
+from pathlib import Path
 
 import torch
 
@@ -29,9 +31,12 @@ def gains_from_bfloat16(device: str) -> bool:
 
 
 def can_compile(device: str) -> bool:
+    """torch.compile builds Python extensions: C++ for a CPU, and C with Triton for a GPU."""
+    if device == "mps" or platform.system() != "Linux" or not Path(sysconfig.get_path("include"), "Python.h").exists():
+        return False
     if device == "cpu":
-        return platform.system() == "Linux" and bool(shutil.which(os.environ.get("CXX", "g++")))
-    return device != "mps" and bool(find_spec("triton") and shutil.which(os.environ.get("CC", "gcc")))
+        return bool(shutil.which(os.environ.get("CXX", "g++")))
+    return bool(find_spec("triton") and shutil.which(os.environ.get("CC", "gcc")))
 
 
 def training_flops(device: str, bfloat16: bool) -> float:

@@ -17,11 +17,14 @@ WIDTHS_AND_LAYERS = (
     *((64, 2), (96, 2), (128, 2), (128, 3)),  # on a short budget, wide and shallow beats narrow and deep
     *((192, 3), (192, 4), (256, 4), (256, 6), (384, 6), (512, 8), (768, 12)),
 )
-TOKENS_PER_WEIGHT = 4  # with fewer, a smaller model would have done better
-MOST_EPOCHS = 10  # more passes over a corpus do not feed a larger model
+TOKENS_PER_WEIGHT = 3.5  # with fewer, a smaller model would have done better
+MOST_EPOCHS = 20  # more passes over a corpus do not feed a larger model
 COMPILE_SECONDS = 20
 EAGER_SPEED = 0.65  # as a share of the compiled speed
 LEARNING_RATES = {"muon": 0.02, "adamw": 0.004, "sgd": 0.2}
+# Below this many epochs: dropout, weight decay, and whether to have the bigram table.
+# Text that is read once cannot be learnt by heart. Text that is read often would be.
+RESTRAINTS = ((2, 0.0, 0.0, True), (6, 0.0, 0.03, True), (20, 0.1, 0.1, True), (math.inf, 0.2, 0.4, False))
 
 Config = TypeVar("Config", ModelConfig, TrainingConfig)
 
@@ -56,7 +59,9 @@ def plan_training(
 ) -> Plan:
     """The plan with the largest network that the budget and the corpus can feed."""
     device = choose_device(device)
-    require(not training.compile or can_compile(device), "compile needs Linux and a C++ compiler. Set it to false.")
+    require(
+        not training.compile or can_compile(device), "compile needs Linux, g++ and Python's headers. Set it to false."
+    )
     corpus, vocabulary = len(tokens.stream("train").tokens), tokens.tokenizer().size
     model, training = _inherited(model, parent) if parent else model, _optimizer(training, parent)
     if training.precision == "auto":
@@ -65,6 +70,7 @@ def plan_training(
     plans = [
         _plan(shaped(model, *size, device), training, budget, device, corpus, vocabulary, warm_start=bool(parent))
         for size in WIDTHS_AND_LAYERS
+        if not model.width or size[0] <= max(64, 1.5 * model.width)  # a given width gets a depth to suit
     ]
     fed = [
         plan
@@ -94,8 +100,8 @@ def _plan(
     if budget.minutes and not training.compile:
         tokens *= EAGER_SPEED
 
-    dropout, weight_decay = _regularisation(epochs=tokens / corpus)
-    bigrams = 0 if model.classic else int(min(32_768, vocabulary**2, min(tokens, corpus) / 100))
+    dropout, weight_decay, has_bigrams = next(row[1:] for row in RESTRAINTS if tokens / corpus < row[0])
+    bigrams = int(min(32_768, vocabulary**2, min(tokens, corpus) / 100)) if has_bigrams and not model.classic else 0
     return Plan(
         model=_defaults(model, dropout=dropout, bigrams=bigrams),
         training=_defaults(replace(training, batch_size=batch_size), weight_decay=weight_decay),
@@ -160,8 +166,3 @@ def _batch_size(model: ModelConfig, expected_tokens: float, device: str) -> int:
     smallest = 2048 if device == "cpu" else 8192
     tokens = min(8 * smallest, max(smallest, 1.5 * math.sqrt(expected_tokens)))
     return max(1, 2 ** round(math.log2(tokens)) // model.context)
-
-
-def _regularisation(epochs: float) -> tuple[float, float]:
-    """Dropout and weight decay. Text that is read once cannot be learnt by heart, and needs neither."""
-    return (0.0, 0.0) if epochs < 2 else (0.0, 0.03) if epochs < 6 else (0.1, 0.1)

@@ -60,8 +60,7 @@ def ingest_train(
     print(f"{outcome.model}/{outcome.version} ({standing}): {describe(outcome.metrics)} on the test split")
     if outcome.caveat:
         print(outcome.caveat)
-    if outcome.trained:
-        print(f"\n{outcome.samples[0]}")
+    print(f"\n{outcome.samples[0]}")
 
 
 def recipes(name: str | None = None, /) -> None:

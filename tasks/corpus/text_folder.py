@@ -70,9 +70,12 @@ class TextFolder:
         """The split's documents, in an order that does not depend on the source's."""
         return pq.read_table(self.path / "documents.parquet", filters=[("split", "=", split)]).sort_by("id")
 
+    def test_documents(self) -> list[Passage]:
+        return [Passage(**row) for row in self.table(TEST).select(["text", "speaker", "year"]).to_pylist()]
+
     def test_passages(self) -> list[Passage]:
         """The test documents, cut into equal passages if they are too few for a bootstrap."""
-        documents = [Passage(**row) for row in self.table(TEST).select(["text", "speaker", "year"]).to_pylist()]
+        documents = self.test_documents()
         if len(documents) >= FEWEST_PASSAGES:
             return documents
         length = max(1000, math.ceil(sum(len(each.text) for each in documents) / FEWEST_PASSAGES))

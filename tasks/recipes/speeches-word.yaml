@@ -17,3 +17,5 @@ model:
   steering: true
 training:
   optimizer: adamw
+  learning_rate: 0.012
+  batch_size: 32

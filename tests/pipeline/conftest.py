@@ -42,9 +42,9 @@ class Shell:
         assert not check or result.returncode == 0, result.stdout + result.stderr
         return result
 
-    def refusal(self, *arguments):
+    def refusal(self, *arguments, **variables):
         """The message of a `hustings` command that must fail cleanly."""
-        result = self("hustings", *arguments, check=False)
+        result = self("hustings", *arguments, check=False, **variables)
         assert result.returncode != 0
         assert result.stdout == ""
         assert "Traceback" not in result.stderr

@@ -1,4 +1,5 @@
 import json
+import socket
 
 import mlflow
 import pytest
@@ -50,6 +51,16 @@ def test_a_mistake_gets_a_short_message_before_any_work(elsewhere, arguments, hi
 def test_a_failure_inside_the_flow_shows_no_traceback(shell):
     (shell.workspace / "broken.json").write_text("[{")
     assert "broken.json is not valid JSON" in shell.refusal("ingest-train", "--source", "broken.json")
+
+
+@pytest.mark.parametrize(
+    ("variable", "command"), [("MLFLOW_TRACKING_URI", "models"), ("PREFECT_API_URL", "ingest-train")]
+)
+def test_a_server_that_is_down_is_named(elsewhere, variable, command):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = {variable: f"http://127.0.0.1:{deaf.getsockname()[1]}"}
+        assert variable in elsewhere.refusal(command, *["sotu"] * (command != "models"), **address)
 
 
 def test_help_imports_no_heavy_library(elsewhere):
