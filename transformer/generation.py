@@ -40,7 +40,7 @@ def continuations(
     cache, start, end = KVCache(context), 0, min(prompt_lengths)
     while True:
         tokens = torch.tensor([row[start:end] for row in rows], device=device)
-        logits = network.next_logits(tokens, label_rows, cache).cpu()
+        logits = network.next_logits(tokens, label_rows, cache).cpu().numpy()
         logits[:, tokenizer.unspeakable] = -math.inf
         writing = [number for number, row in enumerate(rows) if len(row) == end]
         for number in writing:
@@ -48,7 +48,7 @@ def continuations(
             if end == prompt_lengths[number]:  # say something, even after a prompt that sounds final
                 logits[number, tokenizer.boundary] = -math.inf
 
-        draws = torch.tensor([randoms[number].random() for number in writing], dtype=torch.float64)
+        draws = np.array([randoms[number].random() for number in writing])
         new_tokens = dict(zip(writing, sample(logits[writing], draws, config).tolist(), strict=True))
         for number, token in new_tokens.items():
             rows[number].append(token)

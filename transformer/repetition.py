@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-import torch
-from torch import Tensor
+import numpy as np
 
 BANNED = -1e9  # finite, so that a row with every token banned still has a choice
 
@@ -26,11 +25,11 @@ class Repetition:
             self._followers[self._latest].add(token)
             self._latest = (*self._latest, token)[1:] if len(self._latest) == self.ngram - 1 else (*self._latest, token)
 
-    def discourage(self, logits: Tensor) -> None:
+    def discourage(self, logits: np.ndarray) -> None:
         """Lower, in place, the logits of tokens that would repeat."""
         if self.penalty != 1 and self._said:
-            said = torch.tensor(list(self._said))
+            said = list(self._said)
             # Dividing a negative logit would raise it (Keskar et al. 2019).
-            logits[said] = torch.where(logits[said] > 0, logits[said] / self.penalty, logits[said] * self.penalty)
+            logits[said] = np.where(logits[said] > 0, logits[said] / self.penalty, logits[said] * self.penalty)
         if followers := self._followers.get(self._latest):
             logits[list(followers)] = BANNED

@@ -1,5 +1,6 @@
 from itertools import islice
 
+import numpy as np
 import pytest
 import torch
 
@@ -14,10 +15,10 @@ from .conftest import DESIGNS, plan, random_network, sentences, token_folder
 
 
 def shares(probabilities, **settings):
-    draws = (torch.arange(1000, dtype=torch.float64) + 0.5) / 1000
-    logits = torch.tensor(probabilities).log().expand(1000, -1)
+    draws = (np.arange(1000) + 0.5) / 1000
+    logits = np.log([probabilities] * 1000)
     picked = sample(logits, draws, Sampling(**{"temperature": 1, "top_p": 1} | settings))
-    return (picked.bincount(minlength=len(probabilities)) / 1000).tolist()
+    return (np.bincount(picked, minlength=len(probabilities)) / 1000).tolist()
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_by_default_even_timid_sampling_does_not_loop(trained):
 
 
 def test_the_penalty_lowers_used_tokens_whatever_their_sign():
-    logits = torch.tensor([2.0, -2.0, 2.0])
+    logits = np.array([2.0, -2.0, 2.0])
     Repetition([0, 1, 1], penalty=2, ngram=0).discourage(logits)
     assert logits.tolist() == [1, -4, 2]
 
