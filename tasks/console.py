@@ -1,10 +1,13 @@
 """Progress goes to standard error, which leaves standard output to the results."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+LINE_SECONDS = 15
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -14,18 +17,18 @@ ShowProgress = Callable[[float | None, str], None]
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[ShowProgress]:
-    """A bar at a terminal. In a log or a pipe, a line for each tenth."""
+    """A bar at a terminal. In a log or a pipe, a line now and then, and one at the end."""
     columns = TextColumn(title), BarColumn(24), TaskProgressColumn(), TextColumn("{task.description}")
-    tenths_shown = 0
+    printed = time.monotonic()
 
     with Progress(*columns, console=console, disable=not console.is_interactive, refresh_per_second=2) as bar:
         task = bar.add_task("", total=None)
 
         def show(done: float | None, detail: str) -> None:
-            nonlocal tenths_shown
+            nonlocal printed
             bar.update(task, total=None if done is None else 1, completed=done, description=detail)
-            if not console.is_interactive and done and int(done * 10) > tenths_shown:
-                tenths_shown = int(done * 10)
-                console.print(f"{title} {done:4.0%}  {detail}")
+            if not console.is_interactive and (done == 1 or time.monotonic() - printed > LINE_SECONDS):
+                printed = time.monotonic()
+                console.print(title, *[f"{done:4.0%}"] if done else [], detail)
 
         yield show

@@ -11,7 +11,7 @@ from transformer.config import Sampling
 from .corpus.overlap import unseen
 from .corpus.text_folder import TextFolder
 from .recipe import Recipe
-from .reporting import say
+from .reporting import shared_progress_bar
 from .tracking.model_files import load_with_exposure
 from .tracking.runs import SCORES, WEIGHTS, Run
 
@@ -41,10 +41,10 @@ def evaluate(recipe: Recipe, text: TextFolder, run: Run) -> Evaluation:
 
 def _evaluate(run: Run, text: TextFolder, device: str) -> Evaluation:
     documents, passages = text.test_documents(), text.test_passages()
-    say(f"Evaluating on {sum(len(each.text) for each in passages):,} characters of test text")
     with run.downloaded(WEIGHTS) as weights:
         model, exposure = load_with_exposure(str(weights), device)
-    scores, caveat = model.score(passages), model.caveat
+    with shared_progress_bar("Evaluating") as show:
+        scores, caveat = model.score(passages, lambda done: show(done, "of the test split")), model.caveat
     run.log_text(scores.as_json(), SCORES)
 
     fair = unseen((each.text for each in passages), exposure.inherited)

@@ -1,7 +1,7 @@
 """A network and its tokenizer, kept together: text in, text or scores out."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
@@ -74,13 +74,16 @@ class LanguageModel:
         """What a reader of this model's scores must know."""
         return self.pretraining and f"The pretraining of {self.pretraining} may have included the test text."
 
-    def score(self, passages: Sequence[str | Passage]) -> Scores:
-        """Score every token of each text, given its speaker and year where the model knows them."""
+    def score(self, passages: Sequence[str | Passage], report: Callable[[float], None] = lambda done: None) -> Scores:
+        """Score every token of each text, given its speaker and year where the model knows them.
+
+        `report` hears what share is done.
+        """
         keep_freed_memory()
         whole = [Passage(each) if isinstance(each, str) else each for each in passages]
         texts, labels = [each.text for each in whole], [self.labels.rows(each.speaker, each.year) for each in whole]
         documents = self.tokenizer.encode(texts)
-        nats = document_nats(self.network, documents, labels, self.tokenizer.boundary)
+        nats = document_nats(self.network, documents, labels, self.tokenizer.boundary, report)
         return Scores.of(nats, texts, documents, self.tokenizer)
 
     def generate(self, prompts: Sequence[str], config: Sampling | None = None) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -105,7 +105,11 @@ def windows(length: int, context: int) -> Iterator[tuple[int, int, int]]:
 
 @torch.inference_mode()
 def document_nats(
-    network: GPT, documents: Sequence[Sequence[int]], labels: Sequence[tuple[int, int]], boundary: int
+    network: GPT,
+    documents: Sequence[Sequence[int]],
+    labels: Sequence[tuple[int, int]],
+    boundary: int,
+    report: Callable[[float], None] = lambda done: None,
 ) -> np.ndarray:
     """-log p(document | its labels) for each, read from its own start."""
     context, device = network.config.context, network.waves.device
@@ -129,6 +133,7 @@ def document_nats(
         scored = targets != IGNORED  # the head is the costly part, so it skips the overlap
         owners = np.repeat(numbers, scored.sum(dim=1).tolist())
         np.add.at(nats, owners, network.head(x[scored], targets[scored]).cpu().numpy().astype(float))
+        report(min(1, (first + batch_size) / len(rows)))
     return nats
 
 

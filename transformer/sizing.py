@@ -44,7 +44,7 @@ class Plan:
     def __str__(self) -> str:
         length = f"{self.steps:,} steps" if self.steps else f"{self.minutes:g} minutes"
         return (
-            f"{self.model.layers} layers of width {self.model.width} for {length} on {self.device} "
+            f"a {self.model.layers}-layer network of width {self.model.width} for {length} on {self.device} "
             f"({self.training.precision}{', compiled' * bool(self.training.compile)})"
         )
 

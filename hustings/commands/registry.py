@@ -29,6 +29,9 @@ def models(*, as_json: AsJson = False) -> None:
             score = f"{row['bits_per_byte']:.4f}" if row["bits_per_byte"] else ""
             table.add_row(f"{row['name']}/{row['version']}", " ".join(row["aliases"]), score, row["registered"])
         Console(markup=False).print(table)
+        for row in rows:
+            if row["caveat"]:
+                print(f"{row['name']}/{row['version']}: {row['caveat']}")
 
 
 def promote(name: str, version: int, /) -> None:
@@ -83,5 +86,6 @@ def _versions() -> Iterator[dict[str, Any]]:
                 "bits_per_byte": float(score) if score else None,
                 "registered": created.isoformat(timespec="seconds"),
                 "run_id": version.run_id,
-                "reason": version.tags.get("reason"),
+                "reason": version.tags.get("reason", ""),
+                "caveat": version.tags.get("caveat", ""),
             }

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from tasks.console import progress_bar
+
 from .corpus import read_corpus
 from .options import AsJson, Device, Model, Source, describe, print_json
 
@@ -12,7 +14,9 @@ def evaluate(model: Model, source: Source, /, *, device: Device = "auto", as_jso
     from transformer.labels import Passage
 
     loaded = load_model(model, device)
-    scores = loaded.score([Passage(each.text, each.speaker, each.year) for each in read_corpus(source).documents])
+    passages = [Passage(each.text, each.speaker, each.year) for each in read_corpus(source).documents]
+    with progress_bar("Evaluating") as show:
+        scores = loaded.score(passages, lambda done: show(done, ""))
     size = {"documents": len(scores.nats), "tokens": int(scores.tokens.sum()), "bytes": int(scores.bytes.sum())}
     if as_json:
         print_json({**scores.metrics(), **size, "caveat": loaded.caveat})

@@ -61,7 +61,12 @@ def stop(workspace: Workspace) -> bool:
 def _start_prefect(service: Service, port: int) -> None:
     service.start(
         ["prefect", "server", "start", "--host", LOOPBACK, "--port", str(port)],
-        {**local_settings(service.workspace), PORT: str(port), "PREFECT_API_URL": f"http://{LOOPBACK}:{port}/api"},
+        {
+            **local_settings(service.workspace),
+            PORT: str(port),
+            "PREFECT_API_URL": f"http://{LOOPBACK}:{port}/api",
+            "PREFECT_UI_API_URL": "/api",  # so that the UI works as localhost too
+        },
     )
 
 

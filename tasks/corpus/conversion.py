@@ -68,7 +68,7 @@ class Corpus:
         splits = Counter(split for document in self.documents for split in document.parts)
         sides = ", ".join(f"{splits[split]:,} {split}" for split in SPLITS)
         characters = sum(len(document.text) for document in self.documents)
-        lines = [f"{len(self.documents):,} documents ({sides}), {characters:,} characters"]
+        lines = [f"{characters:,} characters. Documents: {len(self.documents):,} ({sides})"]
         for reason in sorted({drop.reason for drop in self.dropped}):
             sizes = [drop.characters for drop in self.dropped if drop.reason == reason]
             lines.append(f"  dropped as {reason}: {sum(sizes):,} characters, from {len(sizes):,} of the records")

@@ -1,5 +1,6 @@
 """The wrapper that MLflow stores and runs. It needs only MLflow and the copy of `transformer` beside it."""
 
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,12 @@ class ServedModel(PythonModel):
     # With the hint `list[str]`, MLflow would replace the signature with one that has no parameters.
     def predict(self, context: Any, model_input: TypeFromExample, params: dict[str, Any] | None = None) -> list[str]:
         return self.model.generate(model_input, self.sampling(**(params or {})))
+
+    def predict_stream(self, context: Any, model_input: str, params: dict[str, Any] | None = None) -> Iterator[str]:
+        """One prompt, then its continuation piece by piece."""
+        yield model_input
+        for _, piece in self.model.stream([model_input], self.sampling(**(params or {}))):
+            yield piece
 
 
 set_model(ServedModel())

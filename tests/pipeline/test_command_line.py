@@ -85,6 +85,7 @@ def test_every_interface_writes_the_same_text(champion, shell, elsewhere):
     options = ["The Congress", "--max-tokens", 30, "--seed", 7]
     model = mlflow.pyfunc.load_model("models:/shared/1")
     (expected,) = model.predict(["The Congress"], params={"max_tokens": 30, "seed": 7})
+    assert "".join(model.predict_stream("The Congress", params={"max_tokens": 30, "seed": 7})) == expected
     assert shell("hustings", "generate", "shared", *options).stdout == expected + "\n"
 
     shell("hustings", "export", "shared@champion", elsewhere.workspace / "exported")

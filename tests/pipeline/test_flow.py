@@ -46,7 +46,8 @@ def test_prefect_shows_the_run_and_its_progress(champion):
     flow_run_id = Registry("shared").version(1).tags["prefect_flow_run_id"]
     with get_client(sync_client=True) as client:
         assert client.read_flow_run(flow_run_id).state.is_completed()
-        (bar,) = [each for each in client.read_artifacts() if str(each.flow_run_id) == flow_run_id]
+        bars = [each for each in client.read_artifacts() if str(each.flow_run_id) == flow_run_id]
+    (bar,) = [each for each in bars if each.description.startswith("Training")]
     assert (bar.type, bar.data) == ("progress", 100)
     assert "loss" in bar.description
     assert "left" in bar.description
