@@ -62,7 +62,7 @@ def _train(run: Run, recipe: Recipe, text: TextFolder, tokens: TokenFolder, pare
 
         def report(now: Progress) -> None:
             log.add({"train_loss": now.loss, "validation_loss": now.validation_loss}, now.step)
-            show(now.done, f"step {now.step}, loss {now.loss:.3f}, {timedelta(seconds=round(now.seconds_left))} left")
+            show(now.done, f"loss {now.loss:.3f}, {timedelta(seconds=round(now.seconds_left))} left, step {now.step}")
 
         model = training.train(tokens, plan, parent_model, report, started)
         with TemporaryDirectory() as folder:

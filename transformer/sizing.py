@@ -19,7 +19,7 @@ WIDTHS_AND_LAYERS = (
 )
 TOKENS_PER_WEIGHT = 3.5  # with fewer, a smaller model would have done better
 MOST_EPOCHS = 20  # more passes over a corpus do not feed a larger model
-COMPILE_SECONDS = 20
+COMPILE_SECONDS = 25  # on a cold cache
 EAGER_SPEED = 0.65  # as a share of the compiled speed
 LEARNING_RATES = {"muon": 0.02, "adamw": 0.004, "sgd": 0.2}
 # Below this many epochs: dropout, weight decay, and whether to have the bigram table.
