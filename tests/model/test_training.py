@@ -103,7 +103,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(tokens):
 
 
 def test_a_corpus_shorter_than_one_window_trains(tmp_path):
-    tokens = token_folder(tmp_path, {"train": ["abc"], "validation": ["a"]})
+    tokens = token_folder(tmp_path, {"train": ["abc"], "validation": ["abc"]})
     model = train(tokens, plan(tokens, Budget(steps=60)))
     assert model.score(["abc"]).metrics()["loss"] < 1
 
