@@ -96,7 +96,7 @@ def test_the_books_are_read_whole(corpora):
     heine = read(corpora / "heine" / "3498-8.txt")[0][3]
     assert heine.startswith("Buch der Lieder\n")
     assert heine.endswith("Als Pfeifen und Geigen.\n")
-    assert "Märchenwald" in heine
+    assert "Mährchenwald" in heine
 
     text = (corpora / "shakespeare" / "input.txt").read_text()
     (plays,) = build_corpus([corpora / "shakespeare" / "input.txt"], SplitConfig(validation=0.02, test=0.1)).documents
