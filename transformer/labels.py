@@ -42,10 +42,12 @@ class Labels:
 
     def rows(self, speaker: str, year: int) -> tuple[int, int]:
         """The speaker's row, if it has one, and that of the nearest period."""
-        period = min(self._periods, key=lambda start: abs(start + PERIOD_YEARS // 2 - year), default=None)
-        return self._speakers.get(speaker.casefold(), NOT_GIVEN), self._periods[
-            period
-        ] if year and period else NOT_GIVEN
+        return self._speakers.get(speaker.casefold(), NOT_GIVEN), self._period_row(year)
+
+    def _period_row(self, year: int) -> int:
+        if not year or not self._periods:
+            return NOT_GIVEN
+        return self._periods[min(self._periods, key=lambda start: abs(start + PERIOD_YEARS // 2 - year))]
 
     def require_known(self, speaker: str, year: int) -> None:
         if speaker and speaker.casefold() not in self._speakers:

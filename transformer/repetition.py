@@ -1,6 +1,6 @@
 """Keep a continuation from going round in circles."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,15 +15,15 @@ class Repetition:
         self.penalty, self.ngram = penalty, ngram
         self._said: set[int] = set()
         self._followers: dict[tuple[int, ...], set[int]] = defaultdict(set)
-        self._latest: tuple[int, ...] = ()  # up to ngram - 1 tokens
+        self._latest: deque[int] = deque(maxlen=max(0, ngram - 1))
         for token in prompt:
             self.add(token)
 
     def add(self, token: int) -> None:
         self._said.add(token)
         if self.ngram:
-            self._followers[self._latest].add(token)
-            self._latest = (*self._latest, token)[1:] if len(self._latest) == self.ngram - 1 else (*self._latest, token)
+            self._followers[tuple(self._latest)].add(token)
+            self._latest.append(token)
 
     def discourage(self, logits: np.ndarray) -> None:
         """Lower, in place, the logits of tokens that would repeat."""
@@ -31,5 +31,5 @@ class Repetition:
             said = list(self._said)
             # Dividing a negative logit would raise it (Keskar et al. 2019).
             logits[said] = np.where(logits[said] > 0, logits[said] / self.penalty, logits[said] * self.penalty)
-        if followers := self._followers.get(self._latest):
+        if followers := self._followers.get(tuple(self._latest)):
             logits[list(followers)] = BANNED

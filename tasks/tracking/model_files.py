@@ -5,7 +5,7 @@ MLflow and torch are slow to import, so each is imported only where it is needed
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -24,19 +24,19 @@ if TYPE_CHECKING:
 
 
 def load_model(model: str, device: str) -> "LanguageModel":
-    return load_with_exposure(model, device)[0]
+    """The weights, run by today's code."""
+    with nullcontext() if model.startswith(HUB_PREFIX) else model_folder(model) as folder:
+        from transformer.language_model import LanguageModel
+
+        return LanguageModel.load(weights_in(folder), device) if folder else LanguageModel.from_hub(model, device)
 
 
 def load_with_exposure(model: str, device: str) -> tuple["LanguageModel", Exposure]:
-    """The weights, run by today's code, and what is known of the text that they saw."""
+    """The model, and what is known of the text that it saw."""
     if model.startswith(HUB_PREFIX):
-        from transformer.language_model import LanguageModel
-
-        return LanguageModel.from_hub(model, device), Exposure()
+        return load_model(model, device), Exposure()
     with model_folder(model) as folder:
-        from transformer.language_model import LanguageModel
-
-        return LanguageModel.load(weights_in(folder), device), Exposure.load(weights_in(folder))
+        return load_model(str(folder.resolve()), device), Exposure.load(weights_in(folder))
 
 
 def registered_version(model: str) -> "ModelVersion | None":
