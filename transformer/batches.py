@@ -7,16 +7,18 @@ import torch
 from torch import Tensor
 
 from .labels import NOT_GIVEN, Labels
-from .sizing import Plan
+from .plan import Plan
 from .token_folder import Stream
 
 LABEL_DROPOUT = 0.35  # of speakers and of years, so that the model can also write with one, or neither
 
-Batch = tuple[Tensor, ...]
-"""The network's inputs, then the targets. Each has a row per example."""
+Batch = tuple[Tensor, Tensor, Tensor]
+"""The network's two inputs, then the targets. Each has a row per example."""
 
 
 class Examples(Protocol):
+    shapes_vary: bool
+
     def batch(self, step: int) -> Batch:
         """The batch for a step. It depends on the step and the seed alone."""
 
@@ -26,6 +28,8 @@ class Examples(Protocol):
 
 class Windows:
     """Examples for a language model: stretches of text, where each token's target is the next."""
+
+    shapes_vary = False
 
     def __init__(self, stream: Stream, labels: Labels, plan: Plan) -> None:
         self.stream = torch.from_numpy(stream.tokens).to(plan.device)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from .errors import require
@@ -16,12 +16,19 @@ def _at_least(minimum: int, config: object, *names: str) -> None:
         require(value is None or minimum <= value < math.inf, f"{name} must be {minimum} or more, not {value}")
 
 
+def _share(config: object, *names: str) -> None:
+    for name in names:
+        value = getattr(config, name)
+        require(0 <= (value or 0) < 1, f"{name} must be from 0 to below 1, not {value}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class TokenizerConfig:
     """How text becomes tokens."""
 
     kind: Literal["bpe", "character", "word"] = "bpe"
-    """bpe (byte-level), character or word. Each is fitted on the training split."""
+    """bpe (byte-level), character or word. Each is fitted on the training split. A translator's languages
+    share BPE tokens and characters, and have words of their own."""
     vocabulary: int = 4096
     """The most tokens it may have. The output layer dominates a small model, so less is often faster."""
     pretrained: str = ""
@@ -38,7 +45,9 @@ class ModelConfig:
     width: int = 0
     """Numbers that stand for one token."""
     layers: int = 0
-    """Blocks, each of attention and a feed-forward layer."""
+    """Blocks, each of attention and a feed-forward layer. In a translator, those of the decoder."""
+    encoder_layers: int = 0
+    """Blocks in a translator's encoder."""
     heads: int = 0
     """Attention heads in a block. They divide the width into equal, even parts."""
     feed_forward: int = 0
@@ -61,8 +70,8 @@ class ModelConfig:
     """Share of activations zeroed in training. null chooses by how often the corpus will be read."""
 
     def __post_init__(self) -> None:
-        _at_least(0, self, "width", "layers", "heads", "feed_forward", "context", "bigrams")
-        require(0 <= (self.dropout or 0) < 1, f"dropout must be from 0 to below 1, not {self.dropout}")
+        _at_least(0, self, "width", "layers", "encoder_layers", "heads", "feed_forward", "context", "bigrams")
+        _share(self, "dropout")
         require(
             self.width % (2 * (self.heads or 1)) == 0,
             f"width {self.width} must be a multiple of twice the number of heads ({self.heads or 1})",
@@ -87,6 +96,10 @@ class TrainingConfig:
     """The peak rate of the hidden matrices, which the other rates follow. null suits it to the optimizer."""
     weight_decay: float | None = None
     """How hard weights are pulled towards zero. null chooses by how often the corpus will be read."""
+    label_smoothing: float | None = None
+    """Share of each target that is spread over all tokens. null is 0.1 for a translator, and otherwise 0."""
+    casual: float = 0.15
+    """Share of a translator's sources that it reads as people type them: without capitals or punctuation."""
     patience: int = 0
     """Stop early once this many of the ten validations in a row bring no gain. 0 never does."""
     averaging: int = 0
@@ -97,10 +110,19 @@ class TrainingConfig:
     """Whether to use torch.compile. null does when the budget is long enough to repay it."""
     seed: int = 0
     """Fixes the first weights and the order of the data."""
+    processes: int = 1
+    """Processes on each host that share every batch, through torchrun: one for each GPU."""
+    hosts: int = 1
+    """Machines that share every batch. The run prints the command to start on the others."""
+    first_host: str = ""
+    """With several hosts, the ADDRESS:PORT at which the others reach the one that runs the flow."""
 
     def __post_init__(self) -> None:
         _at_least(0, self, "batch_size", "learning_rate", "weight_decay", "patience", "averaging", "seed")
-        _at_least(1, self, "accumulation")
+        _at_least(1, self, "accumulation", "processes", "hosts")
+        is_reachable = self.hosts == 1 or re.fullmatch(r"[\w.-]+:\d+", self.first_host)
+        require(is_reachable, "several hosts need first_host, such as 10.0.0.5:29500")
+        _share(self, "label_smoothing", "casual")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,6 +173,24 @@ class Sampling:
         _at_least(-1, self, "max_tokens", "no_repeat", "seed")
         _at_least(1, self, "repetition_penalty")
         require(0 < self.top_p <= 1, f"top_p must be above 0 and at most 1, not {self.top_p}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decoding:
+    """How a translator searches."""
+
+    beam: int = 4
+    """Hypotheses to follow at once, up to 1,000. 1 is greedy."""
+    length_penalty: float = 1.0
+    """A translation's log-probability is divided by its length to this power. Higher favours longer ones."""
+
+    def __post_init__(self) -> None:
+        require(1 <= self.beam <= 1000, f"beam must be from 1 to 1,000, not {self.beam}")
+        require(0 <= self.length_penalty <= 5, f"length_penalty must be from 0 to 5, not {self.length_penalty}")
+
+    def wide_enough_for(self, translations: int) -> "Decoding":
+        require(translations >= 1, f"Ask for 1 translation or more, not {translations}.")
+        return replace(self, beam=max(self.beam, translations))
 
 
 def check_device_name(name: str) -> None:

@@ -3,15 +3,18 @@
 import ctypes
 import os
 import platform
+import re
 import shutil
 import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 import torch
 
 from .config import check_device_name
-from .errors import require
+from .errors import UserError, require
 
 
 def choose_device(name: str = "auto") -> str:
@@ -49,6 +52,27 @@ def training_flops(device: str, bfloat16: bool) -> float:
     if device == "mps":
         return 1e12
     return torch.cuda.get_device_properties(device).multi_processor_count * (600e9 if bfloat16 else 100e9)
+
+
+def seed_dropout(device: str, seed: int) -> None:
+    """torch.manual_seed would seed every kind of device, which is too slow to do at each step."""
+    if device == "cpu":
+        torch.default_generator.manual_seed(seed)
+    else:
+        torch.get_device_module(device).manual_seed(seed)
+
+
+@contextmanager
+def explaining_full_memory(batch_size: int) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not re.search("out of memory|allocate memory|bad_alloc", str(error)):
+            raise
+        raise UserError(
+            f"Out of memory, with {batch_size:,} examples in a batch. "
+            "Raise accumulation, which gives the same result in less memory, or lower batch_size or width."
+        ) from None
 
 
 def keep_freed_memory() -> None:

@@ -30,7 +30,7 @@ def continuations(
     The rows advance together from their first token, and one that is still within its prompt is
     fed from that. So no row is padded, and each comes out as it would alone.
     """
-    context, device = network.config.context, network.waves.device
+    context, device = network.config.context, network.device
     rows = [list(prompt[-context:]) or [tokenizer.boundary] for prompt in prompts]
     prompt_lengths = [len(row) for row in rows]
     repetitions = [Repetition(prompt, config.repetition_penalty, _ngram(config, tokenizer)) for prompt in prompts]

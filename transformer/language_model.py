@@ -1,13 +1,11 @@
 """A network and its tokenizer, kept together: text in, text or scores out."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
-from safetensors.torch import load_model, save_model
 
 from .config import ModelConfig, Sampling
 from .devices import choose_device, keep_freed_memory
@@ -18,16 +16,17 @@ from .gpt2 import load_gpt2
 from .hub import pretrained_tokenizer
 from .labels import Labels, Passage
 from .scoring import Scores, document_nats
+from .storage import read_settings, with_weights, write_model
 from .text_stream import TextStream
 from .tokenizer import Tokenizer
 
-FORMAT = 1
-SETTINGS_FILE, WEIGHTS_FILE = "model.json", "weights.safetensors"
 PROMPTS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
 class LanguageModel:
+    OBJECTIVE = "language-model"
+
     network: GPT
     tokenizer: Tokenizer
     labels: Labels = field(default_factory=Labels)
@@ -36,12 +35,10 @@ class LanguageModel:
 
     @classmethod
     def load(cls, folder: Path, device: str = "auto") -> Self:
-        settings = json.loads((folder / SETTINGS_FILE).read_text(encoding="utf-8"))
-        require(settings["format"] <= FORMAT, f"A newer Hustings wrote {folder}. Upgrade to load it.")
+        settings = read_settings(folder, cls.OBJECTIVE)
         tokenizer, labels = Tokenizer.load(folder), Labels(tuple(settings["labels"]))
         network = GPT(ModelConfig(**settings["model"]), tokenizer.size, len(labels.known))
-        load_model(network, folder / WEIGHTS_FILE)
-        return cls(network.to(choose_device(device)).eval(), tokenizer, labels, settings["pretraining"])
+        return cls(with_weights(network, folder, device), tokenizer, labels, settings["pretraining"])
 
     @classmethod
     def from_hub(cls, name: str, device: str = "auto") -> Self:
@@ -57,16 +54,7 @@ class LanguageModel:
         return cls(network.to(choose_device(device)).eval(), tokenizer)
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        settings = {
-            "format": FORMAT,
-            "objective": "language-model",
-            "model": asdict(self.network.config),
-            "labels": self.labels.known,
-            "pretraining": self.pretraining,
-        }
-        (folder / SETTINGS_FILE).write_text(json.dumps(settings, indent=2), encoding="utf-8")
-        save_model(self.network, str(folder / WEIGHTS_FILE))
+        write_model(folder, self.network, self.OBJECTIVE, labels=self.labels.known, pretraining=self.pretraining)
         self.tokenizer.save(folder)
 
     @property
@@ -85,6 +73,14 @@ class LanguageModel:
         documents = self.tokenizer.encode(texts)
         nats = document_nats(self.network, documents, labels, self.tokenizer.boundary, report)
         return Scores.of(nats, texts, documents, self.tokenizer)
+
+    def __call__(self, prompts: Sequence[str], **options: Any) -> list[str]:
+        return self.generate(prompts, Sampling(**options))
+
+    def piece_by_piece(self, prompt: str, **options: Any) -> Iterator[str]:
+        yield prompt
+        for _, piece in self.stream([prompt], Sampling(**options)):
+            yield piece
 
     def generate(self, prompts: Sequence[str], config: Sampling | None = None) -> list[str]:
         """Each prompt, followed by its continuation."""

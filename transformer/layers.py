@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .attention import Attention
+from .attention import Attention, CrossAttention, Encoded
 from .cache import KVCache, previous
 from .config import ModelConfig
 
@@ -20,6 +20,17 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 def norm(config: ModelConfig) -> nn.Module:
     """Brings every token's vector to one scale: x / rms(x). LayerNorm also centres it, then learns a scale."""
     return nn.LayerNorm(config.width) if config.classic else nn.RMSNorm(config.width, 1e-6, elementwise_affine=False)
+
+
+class Dropout(nn.Dropout):
+    """In training, zeroes a random share of the activations, so that none can be relied on."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.p and x.is_cpu) or torch.compiler.is_compiling():
+            return super().forward(x)
+        # A CPU draws random numbers one by one, and slowly. So each serves four activations.
+        draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+        return x * (draws[: x.numel()].view(x.shape) >= int((self.p - 0.5) * 2**16)).to(x.dtype).div_(1 - self.p)
 
 
 class Inlet(nn.Module):
@@ -55,16 +66,24 @@ class Block(nn.Module):
     """Attention moves information between tokens, then the feed-forward layer works on it.
 
     Each adds its result to `x`, so the gradient has a straight path to every layer.
+    With `cross`, attention to a source comes between the two.
     """
 
-    def __init__(self, config: ModelConfig) -> None:
+    def __init__(self, config: ModelConfig, cross: bool = False) -> None:
         super().__init__()
         self.attention_inlet = Inlet(config)
         self.attention = Attention(config)
+        if cross:
+            self.cross_attention_inlet = Inlet(config)
+            self.cross_attention = CrossAttention(config)
         self.feed_forward_inlet = Inlet(config)
         self.feed_forward = FeedForward(config)
-        self.dropout = nn.Dropout(config.dropout or 0.0)
+        self.dropout = Dropout(config.dropout or 0.0)
 
-    def forward(self, x: Tensor, rotation: Tensor | None, cache: KVCache | None = None) -> Tensor:
-        x = x + self.dropout(self.attention(self.attention_inlet(x, cache), rotation, cache))
+    def forward(
+        self, x: Tensor, rotation: Tensor | None, cache: KVCache | None, visible: Tensor | None, source: Encoded | None
+    ) -> Tensor:
+        x = x + self.dropout(self.attention(self.attention_inlet(x, cache), rotation, cache, visible))
+        if source is not None:
+            x = x + self.dropout(self.cross_attention(self.cross_attention_inlet(x, cache), source, cache))
         return x + self.dropout(self.feed_forward(self.feed_forward_inlet(x, cache)))

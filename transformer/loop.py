@@ -5,20 +5,26 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from .batches import Batch, Examples
-from .devices import keep_freed_memory
+from . import ranks
+from .batches import Examples
+from .checkpoint import Standing, load_checkpoint, save_checkpoint, step_of
+from .devices import keep_freed_memory, seed_dropout
 from .errors import require
-from .gpt import GPT, IGNORED
+from .gradients import accumulate_gradients, learner, mean_loss
 from .optimizers import Optimizers, rate_factor
-from .sizing import Plan
+from .plan import Plan
+from .stack import Network
 
 VALIDATIONS = 10
 VALIDATION_SHARE = 0.004  # of the run's tokens, each time: about 2% of its time in all
 REPORT_SECONDS = 0.5
+CHECKPOINT_SECONDS = 3  # at least; a large model's are spaced to take CHECKPOINT_SHARE of the time
+CHECKPOINT_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -26,141 +32,126 @@ class Progress:
     step: int
     done: float
     """The share of the budget, from 0 to 1."""
+    seconds: float
+    """Spent so far, with any before the run was stopped."""
     seconds_left: float
     loss: float
     """The mean training loss since the last report, in nats per token."""
     validation_loss: float | None = None
+    has_checkpoint: bool = False
+    """Whether one was written at this step."""
 
 
 class Clock:
     """How much of the budget is spent. Only a budget in minutes lets the time affect that."""
 
-    def __init__(self, plan: Plan, started: float) -> None:
-        self.steps = plan.steps
-        self.deadline = started + 60 * (plan.minutes or math.inf)
-        self.first_step_ended = time.monotonic()
+    def __init__(self, plan: Plan, started: float, standing: Standing) -> None:
+        self.steps, self.spent_before = plan.steps, standing.spent
+        self.started = started - standing.seconds
+        self.deadline = self.started + 60 * (plan.minutes or math.inf)
+        self.first_step_ended = 0.0
 
     def spent(self, step: int, reserve: float) -> float:
         """After this step, with `reserve` seconds kept back for the last validation."""
         now, end = time.monotonic(), self.deadline - reserve
-        if step == 1:  # the first step compiles, which must not use up the warm-up
-            self.first_step_ended = now
+        # The first step compiles, which must not use up the warm-up.
+        self.first_step_ended = self.first_step_ended or now
         if self.steps:
             return step / self.steps
-        return 1.0 if now >= end else (now - self.first_step_ended) / (end - self.first_step_ended)
+        if now >= end:
+            return 1.0
+        return self.spent_before + (1 - self.spent_before) * (now - self.first_step_ended) / (
+            end - self.first_step_ended
+        )
 
     def seconds_left(self, spent: float) -> float:
         now = time.monotonic()
         if self.steps or spent == 1:
-            return (now - self.first_step_ended) * (1 - spent) / spent
+            return (now - self.first_step_ended) * (1 - spent) / (spent - self.spent_before)
         return max(0.0, self.deadline - now)
 
 
-class Validator:
-    """Keeps the weights that did best on a fixed sample of the validation split."""
+class Trainer:
+    """Trains a copy of a network, and keeps in the original the weights that did best on validation."""
 
-    def __init__(self, examples: Examples, plan: Plan) -> None:
-        self.plan = plan
-        self.sample = examples.sample(max(4096, int(VALIDATION_SHARE * plan.expected_tokens)))
-        self.best_loss, self.misses, self.seconds = math.inf, 0, 0.0
-        self.best_weights: dict[str, Tensor] = {}
+    def __init__(self, best: Network, training: Examples, validation: Examples, plan: Plan) -> None:
+        self.best, self.training, self.plan = best, training, plan
+        self.network = copy.deepcopy(best).train()
+        self.average = copy.deepcopy(best) if plan.training.averaging else self.network
+        self.networks = nn.ModuleDict({"latest": self.network, "average": self.average, "best": best})
+        self.optimizers, self.standing = Optimizers(self.network, plan.training), Standing()
+        self.sample = validation.sample(max(4096, int(VALIDATION_SHARE * plan.expected_tokens)))
+        self.validation_seconds = self.checkpoint_seconds = 0.0
 
-    def validate(self, network: GPT, step: int) -> float:
-        began = time.monotonic()
-        loss = _finite(mean_loss(network, self.sample, self.plan), step)
-        self.misses += 1
-        if loss < self.best_loss:
-            self.best_loss, self.misses = loss, 0
-            self.best_weights = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-        self.seconds = time.monotonic() - began
+    def fit(self, started: float, report: Callable[[Progress], None], checkpoint: Path | None = None) -> None:
+        """Train until the budget is spent, from the `checkpoint` file if there is one."""
+        keep_freed_memory()
+        if checkpoint and step_of(checkpoint):
+            self.standing = load_checkpoint(checkpoint, self.networks, self.optimizers)
+        elif self.plan.warm_start:  # so that the result is never worse than the parent
+            self.validate()
+        if self.plan.training.compile:
+            # On a CPU, the pattern matcher would swap our attention for the slower fused kernel.
+            options = {"pattern_matcher": self.plan.device != "cpu"}
+            self.network.compile(dynamic=self.training.shapes_vary, options=options)
+
+        now, clock, total_loss = (
+            self.standing,
+            Clock(self.plan, started, self.standing),
+            learner(self.network, self.plan),
+        )
+        reported, saved, losses = 0.0, time.monotonic(), []
+        while now.spent < 1:
+            losses.append(self.step(total_loss))
+            before, now.spent = now.spent, ranks.of_rank_zero(clock.spent(now.step, self.validation_seconds))
+            validation_loss = self.validate() if int(now.spent * VALIDATIONS) > int(before * VALIDATIONS) else None
+
+            # Reading a loss waits for the GPU, so it is not done at every step.
+            if validation_loss is not None or time.monotonic() - reported > REPORT_SECONDS:
+                loss, now.seconds = self.finite(torch.stack(losses).mean()), time.monotonic() - clock.started
+                is_due = time.monotonic() - saved > max(CHECKPOINT_SECONDS, self.checkpoint_seconds / CHECKPOINT_SHARE)
+                saves = is_due and ranks.rank() == 0 and checkpoint is not None
+                if checkpoint and saves:
+                    saved = self.save(checkpoint)
+                left = clock.seconds_left(now.spent)
+                report(Progress(now.step, now.spent, now.seconds, left, loss, validation_loss, saves))
+                reported, losses = time.monotonic(), []
+
+    def step(self, total_loss: nn.Module) -> Tensor:
+        now = self.standing
+        seed_dropout(self.plan.device, hash((self.plan.training.seed, now.step, ranks.rank())))
+        loss = accumulate_gradients(total_loss, self.training.batch(now.step), self.plan)
+        self.optimizers.step(rate_factor(now.step, now.spent))
+        now.step += 1
+        if self.plan.training.averaging:
+            move_towards(self.average, self.network, share=1 / min(now.step, self.plan.training.averaging))
         return loss
 
-    @property
-    def out_of_patience(self) -> bool:
-        return 0 < self.plan.training.patience <= self.misses
+    def validate(self) -> float:
+        began, now = time.monotonic(), self.standing
+        loss = ranks.of_rank_zero(self.finite(mean_loss(self.average, self.sample, self.plan)))
+        now.misses += 1
+        if loss < now.best_loss:
+            now.best_loss, now.misses = loss, 0
+            self.best.load_state_dict(self.average.state_dict())
+        if 0 < self.plan.training.patience <= now.misses:
+            now.spent = 1.0
+        self.validation_seconds = time.monotonic() - began
+        return loss
 
+    def save(self, checkpoint: Path) -> float:
+        began = time.monotonic()
+        save_checkpoint(checkpoint, self.standing, self.networks, self.optimizers)
+        self.checkpoint_seconds = time.monotonic() - began
+        return time.monotonic()
 
-def fit(
-    network: GPT,
-    training: Examples,
-    validation: Examples,
-    plan: Plan,
-    started: float,
-    report: Callable[[Progress], None],
-) -> dict[str, Tensor]:
-    """Train until the budget is spent, and return the weights that did best on validation."""
-    keep_freed_memory()
-    average = copy.deepcopy(network) if plan.training.averaging else network
-    if plan.training.compile:
-        # On a CPU, the pattern matcher would swap our attention for the slower fused kernel.
-        network.compile(dynamic=False, options={"pattern_matcher": plan.device != "cpu"})
-    optimizers, validator = Optimizers(network, plan.training), Validator(validation, plan)
-    if plan.warm_start:  # so that the result is never worse than the parent
-        validator.validate(network, step=0)
-
-    clock = Clock(plan, started)
-    step, spent, validations, reported, losses = 0, 0.0, 0, 0.0, []
-    while spent < 1:
-        losses.append(accumulate_gradients(network, training.batch(step), plan))
-        optimizers.step(rate_factor(step, spent))
-        step += 1
-        if plan.training.averaging:
-            move_towards(average, network, share=1 / min(step, plan.training.averaging))
-        spent = clock.spent(step, reserve=validator.seconds)
-
-        validation_loss = None
-        if int(spent * VALIDATIONS) > validations:
-            validations = int(spent * VALIDATIONS)
-            validation_loss = validator.validate(average, step)
-            spent = 1.0 if validator.out_of_patience else spent
-
-        # Reading a loss waits for the GPU, so it is not done at every step.
-        if validation_loss is not None or time.monotonic() - reported > REPORT_SECONDS:
-            loss = _finite(torch.stack(losses).mean(), step)
-            report(Progress(step, spent, clock.seconds_left(spent), loss, validation_loss))
-            reported, losses = time.monotonic(), []
-    return validator.best_weights
+    def finite(self, loss: Tensor) -> float:
+        value, step = loss.item(), self.standing.step
+        require(math.isfinite(value), f"The loss was not finite ({value}) by step {step}. Lower learning_rate.")
+        return value
 
 
 @torch.no_grad()
-def move_towards(average: GPT, network: GPT, share: float) -> None:
+def move_towards(average: Network, network: Network, share: float) -> None:
     for averaged, latest in zip(average.parameters(), network.parameters(), strict=True):
         averaged.lerp_(latest, share)
-
-
-def accumulate_gradients(network: GPT, batch: Batch, plan: Plan) -> Tensor:
-    """Backpropagate the batch's mean loss, a piece at a time, and return it."""
-    network.train()
-    # One divisor for all pieces: a mean of their means would overweight the short ones.
-    targets = (batch[-1] != IGNORED).sum()
-    shares = []
-    for piece in _pieces(batch, plan):
-        with _precision(plan):
-            share = network.losses(*piece).sum() / targets
-        share.backward()
-        shares.append(share.detach())
-    return torch.stack(shares).sum()
-
-
-@torch.no_grad()
-def mean_loss(network: GPT, batches: list[Batch], plan: Plan) -> Tensor:
-    network.eval()
-    with _precision(plan), torch.compiler.set_stance("force_eager"):  # too brief to repay compiling
-        totals = [network.losses(*piece).sum() for batch in batches for piece in _pieces(batch, plan)]
-    return torch.stack(totals).sum() / sum((batch[-1] != IGNORED).sum() for batch in batches)
-
-
-def _pieces(batch: Batch, plan: Plan) -> list[Batch]:
-    return list(zip(*(tensor.chunk(plan.training.accumulation) for tensor in batch), strict=True))
-
-
-def _precision(plan: Plan) -> torch.autocast:
-    """Weights stay in float32. bfloat16 has the same range, so the loss needs no scaling."""
-    enabled = plan.training.precision == "bfloat16"
-    return torch.autocast(torch.device(plan.device).type, torch.bfloat16, enabled=enabled)
-
-
-def _finite(loss: Tensor, step: int) -> float:
-    value = loss.item()
-    require(math.isfinite(value), f"The loss was not finite ({value}) by step {step}. Lower learning_rate.")
-    return value

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from .config import TrainingConfig
-from .gpt import GPT
+from .stack import Network
 
 WARM_UP_STEPS = 20
 DECAY_SHARE = 0.7
@@ -73,14 +73,14 @@ def _role(name: str, parameter: Tensor, tied: bool) -> str:
         return "vectors"
     if "labels" in name:
         return "labels"
-    part = name.partition(".")[0]
+    part = next(each for each in name.split(".") if each in ("embedding", "blocks", "head"))
     return "head" if tied and part == "embedding" else part
 
 
 class Optimizers:
     """All the optimizers of one network, stepped as one."""
 
-    def __init__(self, network: GPT, config: TrainingConfig) -> None:
+    def __init__(self, network: Network, config: TrainingConfig) -> None:
         rate, decay = config.learning_rate or 0.0, config.weight_decay or 0.0
         relative_rates = RELATIVE_RATES[config.optimizer or "muon"]
         roles = defaultdict(list)
@@ -103,10 +103,29 @@ class Optimizers:
             self._all.append(torch.optim.AdamW(groups, betas=(0.8, 0.95), fused=True))
         # Muon's and AdamW's steps are bounded whatever the gradient's size. SGD's are not.
         self._clipped = list(network.parameters()) if config.optimizer == "sgd" else []
-        self._peaks = [(group, group["lr"]) for each in self._all for group in each.param_groups]
+        self._peaks = [group["lr"] for group in self._groups()]
+
+    def _groups(self) -> list[dict]:
+        return [group for optimizer in self._all for group in optimizer.param_groups]
+
+    def state(self) -> dict[str, Tensor]:
+        return {
+            f"optimizer.{number}.{parameter}.{name}": tensor
+            for number, optimizer in enumerate(self._all)
+            for parameter, tensors in optimizer.state_dict()["state"].items()
+            for name, tensor in tensors.items()
+        }
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        saved = [optimizer.state_dict() for optimizer in self._all]
+        for key, tensor in state.items():
+            _, number, parameter, name = key.split(".")
+            saved[int(number)]["state"].setdefault(int(parameter), {})[name] = tensor
+        for optimizer, own in zip(self._all, saved, strict=True):
+            optimizer.load_state_dict(own)
 
     def step(self, factor: float) -> None:
-        for group, peak in self._peaks:
+        for group, peak in zip(self._groups(), self._peaks, strict=True):
             group["lr"] = peak * factor
         if self._clipped:
             nn.utils.clip_grad_norm_(self._clipped, 1.0)

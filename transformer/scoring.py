@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from .gpt import GPT, IGNORED
+from .gpt import GPT
+from .loss import IGNORED
 from .tokenizer import Detokenizer, Tokenizer
 
 TOKENS_AT_ONCE = 2048
@@ -112,7 +113,7 @@ def document_nats(
     report: Callable[[float], None] = lambda done: None,
 ) -> np.ndarray:
     """-log p(document | its labels) for each, read from its own start."""
-    context, device = network.config.context, network.waves.device
+    context, device = network.config.context, network.device
     rows = []
     for number, document in enumerate(documents):
         tokens = torch.tensor([boundary, *document])

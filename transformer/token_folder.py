@@ -1,8 +1,9 @@
 """A tokenized corpus on disk: the tokenizer, and a Parquet file for each split with a row per document."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 import pyarrow as pa
@@ -45,10 +46,20 @@ class TokenFolder:
                 writer.write_table(pa.table([*batch.select(SCHEMA.names[:-1]).columns, tokens], schema=SCHEMA))
 
     def stream(self, split: str) -> Stream:
-        table = pq.read_table(self.path / f"{split}.parquet")
-        edges = np.cumsum([0, *pc.list_value_length(table["tokens"]).to_pylist()])
-        return Stream(
-            tokens=np.insert(pc.list_flatten(table["tokens"]).to_numpy(), edges, self.tokenizer().boundary),
-            starts=edges[:-1] + np.arange(len(table)),
-            documents=[Passage("", **row) for row in table.select(["speaker", "year"]).to_pylist()],
-        )
+        """In the order of the documents' ids, and mapped from a temporary file, so that it need not fit in memory."""
+        with pq.ParquetFile(self.path / f"{split}.parquet") as file, TemporaryFile() as scratch:
+            rows = file.read(["id", "speaker", "year"]).to_pylist()
+            lengths = np.concatenate([pc.list_value_length(column) for column in _token_columns(file)])
+            order = sorted(range(len(rows)), key=lambda number: rows[number]["id"])
+            edges = np.cumsum([0, *(lengths[order] + 1)])
+
+            tokens = np.memmap(scratch, np.int32, "w+", shape=edges[-1] + 1)
+            tokens[edges] = self.tokenizer().boundary
+            documents = (document.values.to_numpy() for column in _token_columns(file) for document in column)
+            for start, document in zip(edges[np.argsort(order)] + 1, documents, strict=True):
+                tokens[start : start + len(document)] = document
+        return Stream(tokens, edges[:-1], [Passage("", rows[each]["speaker"], rows[each]["year"]) for each in order])
+
+
+def _token_columns(file: pq.ParquetFile) -> Iterator[pa.ChunkedArray]:
+    return (file.read_row_group(group, ["tokens"])["tokens"] for group in range(file.num_row_groups))

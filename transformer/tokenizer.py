@@ -1,6 +1,7 @@
 """Text to token ids, and back."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +12,19 @@ from .errors import UserError
 from .words import join_words
 
 BOUNDARY, UNKNOWN = "<|endoftext|>", "<unk>"
+STRETCH_CHARACTERS = 30_000
+BEFORE_A_WORD = re.compile(r"(?<=\S)(?= \S)")
+
+
+def stretches(text: str, length: int) -> Iterator[str]:
+    """A text in parts of about this length, cut before a word if possible, where no token crosses."""
+    start = 0
+    while len(text) - start > length:
+        cut = BEFORE_A_WORD.search(text, start + length, start + length + 1000)
+        end = cut.start() if cut else start + length
+        yield text[start:end]
+        start = end
+    yield text[start:]
 
 
 class Tokenizer:
@@ -46,15 +60,30 @@ class Tokenizer:
     def save(self, folder: Path) -> None:
         self._inner.save(str(folder / self.FILE))
 
+    def speakable(self) -> list[int]:
+        """The tokens that stand for text."""
+        return sorted(set(range(self.size)) - {self.boundary, *self.unspeakable})
+
     def as_json(self) -> str:
         return self._inner.to_str()
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        return [encoding.ids for encoding in self._inner.encode_batch_fast(texts, add_special_tokens=False)]
+        # The library needs a hundred bytes for each character of a text, and gives each text to one thread.
+        parts = [(number, part) for number, text in enumerate(texts) for part in stretches(text, STRETCH_CHARACTERS)]
+        encodings = self._inner.encode_batch_fast([part for _, part in parts], add_special_tokens=False)
+        tokens: list[list[int]] = [[] for _ in texts]
+        for (number, _), encoding in zip(parts, encodings, strict=True):
+            tokens[number] += encoding.ids
+        return tokens
 
     def ends(self, text: str) -> list[int]:
         """Where in the text each of its tokens ends."""
-        return [end for _, end in self._inner.encode(text, add_special_tokens=False).offsets]
+        ends: list[int] = []
+        start = 0
+        for part in stretches(text, STRETCH_CHARACTERS):
+            ends += [start + end for _, end in self._inner.encode(part, add_special_tokens=False).offsets]
+            start += len(part)
+        return ends
 
     def decode(self, tokens: Sequence[int]) -> str:
         spoken = [token for token in tokens if token != self.boundary]

@@ -1,54 +1,56 @@
-"""Train a language model from a token folder: the one entry point."""
+"""Train a model from a token folder: the one entry point."""
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 
-from .batches import Windows
+from . import ranks
+from .devices import explaining_full_memory
 from .gpt import GPT
-from .labels import Labels
-from .language_model import LanguageModel
-from .loop import Progress, fit
-from .sizing import Plan
-from .token_folder import TokenFolder
+from .launch import train_on_ranks
+from .loop import Progress, Trainer
+from .models import Model
+from .objectives import Tokens, objective_of
+from .plan import Plan
+from .stack import Network
 
 
 def train(
-    tokens: TokenFolder,
+    tokens: Tokens,
     plan: Plan,
-    parent: LanguageModel | None = None,
+    parent: Model | None = None,
     report: Callable[[Progress], None] = lambda progress: None,
     started: float | None = None,
-) -> LanguageModel:
-    """Start from `parent`'s weights, if given. A budget in minutes counts from `started`, a `time.monotonic()`."""
+    checkpoint: Path | None = None,
+) -> Model:
+    """Start from `parent`'s weights, if given. A budget in minutes counts from `started`, a `time.monotonic()`.
+
+    The run is saved to the file `checkpoint` every few seconds, and goes on from there if it exists.
+    """
     started = started or time.monotonic()
+    if plan.training.processes * plan.training.hosts > 1 and not ranks.is_distributed():
+        return train_on_ranks(tokens.path, plan, parent, report, started, checkpoint)
+
     torch.manual_seed(plan.training.seed)
-    tokenizer, training, validation = tokens.tokenizer(), tokens.stream("train"), tokens.stream("validation")
-    labels = parent.labels if parent else Labels()
-    if plan.model.steering:
-        labels = labels.including(training.documents)
-
-    network = GPT(plan.model, tokenizer.size, len(labels.known))
-    if parent:
-        inherit(network, parent.network)
-    examples, held_out = Windows(training, labels, plan), Windows(validation, labels, plan)
-    weights = fit(network.to(plan.device), examples, held_out, plan, started, report)
-
-    best = GPT(plan.model, tokenizer.size, len(labels.known))  # a network that was never compiled
-    best.load_state_dict(weights)
-    return LanguageModel(best.to(plan.device).eval(), tokenizer, labels, parent.pretraining if parent else "")
+    with explaining_full_memory(plan.training.batch_size):
+        model, training, validation = objective_of(tokens).start(plan, parent)
+        if parent:
+            inherit(model.network, parent.network)
+        Trainer(model.network.to(plan.device).eval(), training, validation, plan).fit(started, report, checkpoint)
+    return model
 
 
 @torch.no_grad()
-def inherit(network: GPT, parent: GPT) -> None:
+def inherit(network: Network, parent: Network) -> None:
     """Copy the parent's weights. A table may have gained rows for new labels, or lost some with the context."""
     ours = network.state_dict()
     for name, theirs in parent.state_dict().items():
         rows = min(len(theirs), len(ours[name]))
         ours[name][:rows] = theirs[:rows]
 
-    if network.config.tied and network.config.positions == "learned":
+    if isinstance(network, GPT) and network.config.tied and network.config.positions == "learned":
         # GPT-2's logits all lie near -100, where bfloat16 is too coarse to train on. Moving the mean
         # token into the positions centres them, and changes neither any input nor any probability.
         mean = ours["embedding.tokens.weight"].mean(dim=0)

@@ -7,13 +7,13 @@ import tokenizers
 from tokenizers import decoders, models, pre_tokenizers, trainers
 
 from .config import TokenizerConfig
-from .tokenizer import BOUNDARY, UNKNOWN, Tokenizer
+from .tokenizer import BOUNDARY, STRETCH_CHARACTERS, UNKNOWN, Tokenizer, stretches
 from .words import WORD
 
 
 def fit_tokenizer(texts: Iterable[str], config: TokenizerConfig) -> Tokenizer:
     fit = {"bpe": _byte_pairs, "character": _characters, "word": _words}[config.kind]
-    return Tokenizer(fit(texts, config.vocabulary))
+    return Tokenizer(fit((part for text in texts for part in stretches(text, STRETCH_CHARACTERS)), config.vocabulary))
 
 
 def _byte_pairs(texts: Iterable[str], size: int) -> tokenizers.Tokenizer:

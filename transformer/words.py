@@ -5,8 +5,8 @@ from collections.abc import Sequence
 # A straight quote looks the same at both ends, so an opening one keeps the white space before it.
 WORD = r"""\s+["'](?=\w)|\n+|\d+(?:[.,:]\d+)+|\w+(?:['’]\w+)*|--|[^\w\s]"""
 
-NO_SPACE_BEFORE = tuple(".,;:!?)]}%…”’\"'-–—/ \n")
-NO_SPACE_AFTER = tuple("([{$“‘-–—/\n")
+NO_SPACE_BEFORE = tuple(".,;:!?)]}%…”’\"'-–—/ \n。、，！？）」』")
+NO_SPACE_AFTER = tuple("([{$“‘-–—/\n。、，！？（「『")
 
 
 def join_words(words: Sequence[str]) -> str:

@@ -5,13 +5,18 @@ import pytest
 import torch
 
 from transformer.config import Budget, ModelConfig, TokenizerConfig, TrainingConfig
+from transformer.encoder_decoder import EncoderDecoder
 from transformer.gpt import GPT
 from transformer.labels import NOT_GIVEN, Passage
+from transformer.pair_folder import PairFolder
+from transformer.pair_tokenizer import PairTokenizer
 from transformer.scoring import unigram_scores
 from transformer.sizing import plan_training
 from transformer.token_folder import TokenFolder
 from transformer.training import train
 from transformer.vocabulary import fit_tokenizer
+
+from ..pairs import pairs
 
 CLASSIC = {"blocks": "classic", "bigrams": 0}
 DESIGNS = {
@@ -74,3 +79,31 @@ def tokens(tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained(tokens):
     return train(tokens, plan(tokens, Budget(steps=200)))
+
+
+def pair_folder(path, training, validation, pretrained=None, **tokenizer):
+    config = TokenizerConfig(**{"vocabulary": 400} | tokenizer)
+    PairTokenizer.fit(*zip(*training, strict=True), ("en", "fr"), config, pretrained).save(path)
+    for split, rows in {"train": training, "validation": validation}.items():
+        records = [{"id": f"{n:06}", "source": source, "target": target} for n, (source, target) in enumerate(rows)]
+        PairFolder(path).write(split, pa.Table.from_pylist(records).to_batches())
+    return PairFolder(path)
+
+
+def random_translator(vocabulary=12, seed=0, **changes):
+    torch.manual_seed(seed)
+    config = ModelConfig(**SMALL | {"encoder_layers": 2} | changes)
+    network = EncoderDecoder(config, 20, vocabulary, joint=False).eval()
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    return network
+
+
+@pytest.fixture(scope="session")
+def pair_tokens(tmp_path_factory):
+    return pair_folder(tmp_path_factory.mktemp("pairs"), pairs(1000), pairs(50, skip=1000))
+
+
+@pytest.fixture(scope="session")
+def translator(pair_tokens):
+    return train(pair_tokens, plan(pair_tokens, Budget(steps=250), {"context": 32, "bigrams": 0}, batch_size=32))

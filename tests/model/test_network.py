@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from transformer.attention import Attention, attention, causal_attention, causal_mask
+from transformer.attention import Attention, attention, causal_mask, fast_attention
 from transformer.cache import KVCache
 from transformer.positions import rotate, sinusoids, waves
 
@@ -24,7 +24,7 @@ def test_attention_is_the_textbook_formula_by_either_route():
     queries, keys, values = torch.randn(3, 1, 1, 7, 8)
     expected = textbook(queries[0, 0], keys[0, 0], values[0, 0])
     torch.testing.assert_close(attention(queries, keys, values, causal_mask(7, 7, "cpu"))[0, 0], expected)
-    torch.testing.assert_close(causal_attention(queries, keys, values)[0, 0], expected)
+    torch.testing.assert_close(fast_attention(queries, keys, values)[0, 0], expected)
 
 
 @torch.no_grad()

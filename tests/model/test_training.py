@@ -10,10 +10,10 @@ from transformer.batches import Windows
 from transformer.config import Budget, ModelConfig, TrainingConfig
 from transformer.devices import can_compile, choose_device
 from transformer.errors import UserError
-from transformer.gpt import IGNORED
+from transformer.gradients import accumulate_gradients, learner, mean_loss
 from transformer.labels import Labels, Passage
 from transformer.language_model import LanguageModel
-from transformer.loop import accumulate_gradients, mean_loss
+from transformer.loss import IGNORED
 from transformer.optimizers import Optimizers, orthogonalize, rate_factor
 from transformer.sizing import plan_training
 from transformer.token_folder import Stream
@@ -54,12 +54,8 @@ def test_accumulation_gives_the_gradient_of_one_large_batch(tokens):
     targets[:3, 2:] = IGNORED  # pieces of unequal weight
     gradients = []
     for accumulation in (1, 3):
-        network = random_network()
-        accumulate_gradients(
-            network,
-            (inputs, torch.ones(7, 1, 2, dtype=int), targets),
-            plan(tokens, accumulation=accumulation, precision="float32"),
-        )
+        network, pieces = random_network(), plan(tokens, accumulation=accumulation, precision="float32")
+        accumulate_gradients(learner(network, pieces), (inputs, torch.ones(7, 1, 2, dtype=int), targets), pieces)
         gradients.append([parameter.grad for parameter in network.parameters()])
     torch.testing.assert_close(*gradients)
 
@@ -94,7 +90,7 @@ def test_averaging_keeps_the_mean_of_the_weights_after_each_step(tokens, monkeyp
 
     monkeypatch.setattr(Optimizers, "step", watched)
     model = train(tokens, plan(tokens, Budget(steps=10), averaging=10))
-    torch.testing.assert_close(model.network.blocks[0].attention.query_key_value.weight, torch.stack(seen).mean(0))
+    torch.testing.assert_close(model.network.blocks[0].attention.output.weight, torch.stack(seen).mean(0))
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(tokens):

@@ -1,0 +1,66 @@
+"""All that a stopped run needs to go on as if it had not stopped, in one file."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import nn
+
+from .errors import require
+from .optimizers import Optimizers
+
+FORMAT = 1
+
+
+@dataclass
+class Standing:
+    """How far a run has come. Its next batch and its random numbers follow from the step."""
+
+    step: int = 0
+    spent: float = 0.0
+    """The share of the budget, which sets the learning rate."""
+    seconds: float = 0.0
+    best_loss: float = float("inf")
+    misses: int = 0
+    """Validations since the best."""
+
+
+def save_checkpoint(path: Path, standing: Standing, networks: nn.Module, optimizers: Optimizers) -> None:
+    """The file is replaced whole, or not at all."""
+    tensors = {name: parameter.detach() for name, parameter in networks.named_parameters()} | optimizers.state()
+    partial = path.with_name(f".partial-{path.name}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        save_file(tensors, partial, {"format": str(FORMAT), "standing": json.dumps(asdict(standing))})
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+        partial.replace(path)
+    except SafetensorError as error:
+        raise OSError(f"Could not write {path}: {error}") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@torch.no_grad()
+def load_checkpoint(path: Path, networks: nn.Module, optimizers: Optimizers) -> Standing:
+    with safe_open(path, "pt") as file:
+        require(int(file.metadata()["format"]) <= FORMAT, f"A newer Hustings wrote {path}. Upgrade to go on with it.")
+        tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        standing = Standing(**json.loads(file.metadata()["standing"]))
+    for name, parameter in networks.named_parameters():
+        parameter.copy_(tensors.pop(name))
+    optimizers.restore(tensors)
+    return standing
+
+
+def step_of(path: Path) -> int:
+    """0 if there is no checkpoint, or only a damaged one."""
+    try:
+        with safe_open(path, "pt") as file:
+            return json.loads(file.metadata()["standing"])["step"]
+    except (OSError, SafetensorError):
+        return 0

@@ -1,0 +1,96 @@
+"""What both networks are made of: a stack of blocks over an embedding, and a head on top."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .attention import Encoded
+from .cache import KVCache
+from .config import ModelConfig
+from .embedding import Embedding
+from .layers import Block, Dropout, norm
+from .loss import CrossEntropy
+from .positions import waves
+
+
+class Head(nn.Module):
+    """Turns each token's final vector into logits, or into the loss of its target."""
+
+    def __init__(self, config: ModelConfig, vocabulary: int) -> None:
+        super().__init__()
+        self.norm = norm(config)
+        self.output = nn.Linear(config.width, vocabulary, bias=False)
+        nn.init.zeros_(self.output.weight)  # every token starts as equally likely
+
+    def logits(self, x: Tensor) -> Tensor:
+        return self.output(self.norm(x)).float()
+
+    def forward(self, x: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+        return CrossEntropy.apply(self.output(self.norm(x)), targets, smoothing)
+
+
+class Stack(nn.Module):
+    """From tokens to a vector for each."""
+
+    waves: Tensor
+
+    def __init__(self, config: ModelConfig, vocabulary: int, layers: int, labels: int = 0, cross: bool = False) -> None:
+        super().__init__()
+        self.config = config
+        self.embedding = Embedding(config, vocabulary, labels)
+        self.dropout = Dropout(config.dropout or 0.0)
+        self.blocks = nn.ModuleList(Block(config, cross) for _ in range(layers))
+        self.register_buffer("waves", waves(config.context, config.width // config.heads), persistent=False)
+
+        # Every block starts as the identity, which trains faster.
+        for name, parameter in self.named_parameters():
+            if name.endswith(("output.weight", "bias")):
+                nn.init.zeros_(parameter)
+
+    def forward(
+        self,
+        tokens: Tensor,
+        labels: Tensor | None = None,
+        cache: KVCache | None = None,
+        visible: Tensor | None = None,
+        source: Encoded | None = None,
+    ) -> Tensor:
+        """(batch, tokens) -> (batch, tokens, width). With a cache, `tokens` follow those it holds.
+
+        `labels` is (batch, tokens or 1, 2): the rows of a speaker and a period.
+        Each token sees those before it, unless `visible` says otherwise.
+        """
+        start = cache.length if cache else 0
+        place = slice(start, start + tokens.size(1))
+        rotation = self.waves[:, place] if self.config.positions == "rotary" else None
+        x = self.dropout(self.embedding(tokens, labels, place, cache))
+        for block in self.blocks:
+            x = block(x, rotation, cache, visible, source)
+        if cache:
+            cache.length = place.stop
+        return x
+
+
+class Network(nn.Module):
+    """What the training loop needs of either network."""
+
+    config: ModelConfig
+
+    def losses(self, inputs: Tensor, more_inputs: Any, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+        """One loss for each target of a batch."""
+        raise NotImplementedError
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def size(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    def compile(self, **options: Any) -> None:
+        # Blocks of a kind share one compiled graph, so depth costs no compile time. The embedding stays
+        # out because its compiled gradient adds in a random order, which no seed reproduces.
+        for module in self.modules():
+            if isinstance(module, Block | Head):
+                module.compile(**options)

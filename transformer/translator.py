@@ -1,0 +1,113 @@
+"""An encoder-decoder and its tokenizer, kept together: text in, translations out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from .beam_search import beam_search
+from .config import Decoding, ModelConfig
+from .devices import keep_freed_memory
+from .encoder_decoder import EncoderDecoder
+from .errors import require
+from .loss import IGNORED
+from .pair_batches import teacher_forced
+from .pair_tokenizer import PAD, PairTokenizer
+from .segments import Reach, Scored, translate_whole
+from .storage import read_settings, with_weights, write_model
+
+TOKENS_AT_ONCE = 8192  # of sources, counted once for each hypothesis
+
+
+@dataclass(frozen=True)
+class Translator:
+    OBJECTIVE = "translator"
+
+    network: EncoderDecoder
+    tokenizer: PairTokenizer
+    reach: Reach
+    pretraining: str = ""
+
+    @classmethod
+    def new(cls, config: ModelConfig, tokenizer: PairTokenizer, reach: Reach) -> Self:
+        network = EncoderDecoder(config, len(tokenizer.source), len(tokenizer.target), tokenizer.is_joint)
+        return cls(network, tokenizer, reach)
+
+    @classmethod
+    def load(cls, folder: Path, device: str = "auto") -> Self:
+        settings = read_settings(folder, cls.OBJECTIVE)
+        model = cls.new(ModelConfig(**settings["model"]), PairTokenizer.load(folder), Reach(**settings["reach"]))
+        with_weights(model.network, folder, device)
+        return model
+
+    def save(self, folder: Path) -> None:
+        write_model(folder, self.network, self.OBJECTIVE, reach=asdict(self.reach))
+        self.tokenizer.save(folder)
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.tokenizer.languages
+
+    def __call__(self, texts: Sequence[str], **options: Any) -> list[str]:
+        return self.translate(texts, Decoding(**options))
+
+    def piece_by_piece(self, text: str, **options: Any) -> Iterator[str]:
+        yield from self([text], **options)
+
+    def translate(self, texts: Sequence[str], config: Decoding | None = None) -> list[str]:
+        return [best for (best,) in self.alternatives(texts, 1, config)]
+
+    def alternatives(self, texts: Sequence[str], count: int, config: Decoding | None = None) -> list[list[str]]:
+        """Up to `count` translations of each text, best first."""
+        require(not isinstance(texts, str), "Give a list of texts, even for one.")
+        keep_freed_memory()
+        return translate_whole(
+            texts,
+            lambda line: self.reach.pieces(line, lambda text: len(self.tokenizer.source.encode([text])[0])),
+            lambda pieces: self._search(pieces, (config or Decoding()).wide_enough_for(count), count),
+            self.tokenizer.target.language,
+            count,
+        )
+
+    def _search(self, texts: list[str], config: Decoding, keep: int) -> list[list[Scored]]:
+        sources, context = self.tokenizer.source.encode(texts), self.network.config.context
+        found: list[list[Scored]] = [[] for _ in texts]
+        for places in _by_length(sources, TOKENS_AT_ONCE // config.beam):
+            limits = [min(context, self.reach.limit(len(sources[place]))) for place in places]
+            batch = self._padded(sources, places)
+            results = beam_search(self.network, batch, batch.new_tensor(limits), config, keep)
+            for place, hypotheses in zip(places, results, strict=True):
+                found[place] = [(score, self.tokenizer.target.decode(tokens)) for score, tokens in hypotheses]
+        return found
+
+    @torch.inference_mode()
+    def forced_scores(self, sources: Sequence[str], targets: Sequence[str]) -> dict[str, float]:
+        """How well it predicts each token of the true translations from those before. Only the context counts."""
+        sides = self.tokenizer.source.encode(sources), self.tokenizer.target.encode(targets)
+        nats = correct = tokens = 0.0
+        for places in _by_length(sides[1], TOKENS_AT_ONCE // 4):
+            source, written, answers = teacher_forced(*(self._padded(side, places) for side in sides))
+            real = answers != IGNORED
+            logits = self.network.decoder.head.logits(self.network(source, written)[real])
+            nats += torch.nn.functional.cross_entropy(logits, answers[real], reduction="sum").item()
+            correct += (logits.argmax(dim=-1) == answers[real]).sum().item()
+            tokens += len(logits)
+        return {"loss": nats / tokens, "token_accuracy": correct / tokens}
+
+    def _padded(self, rows: list[list[int]], places: list[int]) -> Tensor:
+        chosen = [torch.tensor(rows[place][: self.network.config.context]) for place in places]
+        return pad_sequence(chosen, batch_first=True, padding_value=PAD).to(self.network.device)
+
+
+def _by_length(rows: list[list[int]], tokens: int) -> Iterator[list[int]]:
+    """The places of the rows, in batches of similar length with about this many tokens."""
+    waiting = sorted(range(len(rows)), key=lambda place: -len(rows[place]))
+    first = 0
+    while first < len(waiting):
+        size = max(1, tokens // len(rows[waiting[first]]))
+        yield waiting[first : first + size]
+        first += size
