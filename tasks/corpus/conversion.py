@@ -1,152 +1,151 @@
-"""From sources to a corpus: read, clean, drop copies, split, and account for what went."""
+"""From sources to a corpus of documents: read, clean, drop copies, split, and account for what went."""
 
-import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from transformer.errors import require
 
 from .cleaning import clean
-from .fingerprints import fingerprint
+from .dates import iso_dates, year_of
+from .fingerprints import Hashes, fingerprint, shingles, union
 from .gutenberg import without_gutenberg
+from .ledger import Ledger, visible_length
 from .overlap import is_copy, overlapping_pairs
-from .readers import FIELD_NAMES, READABLE, Record, Skipped, read
+from .readers import DocumentReader, Record
 from .repeats import without_repeats
-from .splits import SPLITS, SplitConfig, choose_sides, divide
+from .settings import ReadingConfig
+from .splits import SPLITS, SplitConfig, divide, draw, over_the_cap, side_for, together
+from .spool import Spool, Stored
 
 MARKUP = "markup"
 TRANSCRIPT_STEPS = ((MARKUP, clean), ("repeated text", without_repeats))
 PLAIN_TEXT_STEPS = (("Project Gutenberg's notices", without_gutenberg),)  # a book keeps its spacing and refrains
-FEWEST_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
 class Document:
+    origin: str
     speaker: str
     date: str
     title: str
-    parts: dict[str, str]
-    """The text, by split. There is one part, unless the corpus has only a few documents."""
+    stored: Stored
+    fingerprint: Hashes
+    spans: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """Where its text is, by split. There is one part, unless the corpus has only a few documents."""
 
     @property
     def text(self) -> str:
-        return "".join(self.parts.values())
+        return str(self.stored)
+
+    @property
+    def parts(self) -> dict[str, str]:
+        return {split: "".join(self.stored.between(*span)) for split, span in self.spans.items()}
 
     @property
     def year(self) -> int:
-        """From a date in any spelling with four digits for it, or else 0."""
-        found = re.search(r"(?<!\d)[12]\d{3}(?=(\d{4})?(?!\d))", self.date)
-        return int(found[0]) if found else 0
-
-    @property
-    def id(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()[:16]
-
-
-@dataclass(frozen=True)
-class Drop:
-    reason: str
-    origin: str
-    characters: int = 0
-    detail: str = ""
-
-    def __str__(self) -> str:
-        size = f"{self.characters:,} characters" if self.characters else ""
-        return "; ".join(filter(None, [f"{self.reason}: {self.origin}", size, self.detail]))
+        return year_of(self.date)
 
 
 @dataclass(frozen=True)
 class Corpus:
     documents: list[Document]
-    dropped: list[Drop]
-    """With the documents, these add up to every character that was read, white space aside."""
+    ledger: Ledger
+    """Its drops and the documents add up to every character that was read, white space aside."""
+
+    @property
+    def characters(self) -> int:
+        return sum(document.stored.length for document in self.documents)
 
     def summary(self) -> str:
-        splits = Counter(split for document in self.documents for split in document.parts)
+        splits = Counter(split for document in self.documents for split in document.spans)
         sides = ", ".join(f"{splits[split]:,} {split}" for split in SPLITS)
-        characters = sum(len(document.text) for document in self.documents)
-        lines = [f"{characters:,} characters. Documents: {len(self.documents):,} ({sides})"]
-        for reason in sorted({drop.reason for drop in self.dropped}):
-            sizes = [drop.characters for drop in self.dropped if drop.reason == reason]
-            lines.append(f"  dropped as {reason}: {sum(sizes):,} characters, from {len(sizes):,} of the records")
-        return "\n".join(lines)
+        size = f"{self.characters:,} characters. Documents: {len(self.documents):,} ({sides})"
+        return "\n".join([size, *self.ledger.summary()])
 
-    def require_trainable(self) -> None:
-        splits = {split for document in self.documents for split in document.parts}
-        require(
-            len(splits) == len(SPLITS) and sum(len(each.text) for each in self.documents) >= FEWEST_CHARACTERS,
-            f"The corpus is too small to split. Give it {FEWEST_CHARACTERS:,} characters or more.",
-        )
+    def records(self) -> Iterator[dict[str, str]]:
+        for each in self.documents:
+            metadata = {"speaker": each.speaker, "date": each.date, "title": each.title}
+            yield {**metadata, "split": "+".join(each.spans), "text": each.text}
 
     def as_text(self) -> Iterator[str]:
         """The whole corpus, with two blank lines between documents."""
         for number, document in enumerate(self.documents):
-            yield "\n\n" * (number > 0) + document.text.removesuffix("\n") + "\n"
+            yield "\n\n" * (number > 0)
+            for block in document.stored.between(0, document.stored.length):
+                yield block
+            yield "\n" * (not block.endswith("\n"))
 
 
-def build_corpus(sources: Iterable[Path], config: SplitConfig) -> Corpus:
-    dropped: list[Drop] = []
-    records = [record for source in sources for record in _clean_records(source, dropped)]
-    fingerprints = [fingerprint(record.text) for record in records]
-    overlaps = list(overlapping_pairs(fingerprints))
-    # Sides come before copies are dropped: a new edition of a training speech inherits its side.
-    sides = choose_sides(fingerprints, overlaps, config)
+def build_corpus(sources: Iterable[Path], config: SplitConfig, reading: ReadingConfig | None = None) -> Corpus:
+    ledger, spool = Ledger(), Spool()
+    documents = [each for source in sources for each in _read(source, reading or ReadingConfig(), spool, ledger)]
+    dates = iso_dates((document.date for document in documents), ledger)
+    documents = [replace(document, date=dates[document.date]) for document in documents]
 
-    originals = _originals_of_copies(records, overlaps)
-    for copy, original in sorted(originals.items()):
-        detail = f"a copy of {records[original].origin}"
-        dropped.append(Drop("duplicate", records[copy].origin, visible_length(records[copy].text), detail))
+    # The fullest copy of a text comes first. Position decides last, so that the source's order changes nothing.
+    order = sorted(range(len(documents)), key=lambda number: _rank(documents[number]))
+    ranked = [documents[number] for number in order]
+    overlaps = list(overlapping_pairs([document.fingerprint for document in ranked]))
+    # A fingerprint's first hash survives small edits. Copies count too: a new edition inherits a speech's side.
+    draws = [draw(document.fingerprint[0]) for document in ranked]
+    sides = together([side_for(each, config) for each in draws], overlaps)
 
-    kept = [number for number in range(len(records)) if number not in originals]
-    overlapping = {number for pair in overlaps if originals.keys().isdisjoint(pair) for number in pair}
-    parts = divide([records[n].text for n in kept], [sides[n] for n in kept], [n in overlapping for n in kept], config)
-    documents = [
-        Document(records[n].speaker, records[n].date, records[n].title, own_parts)
-        for n, own_parts in zip(kept, parts, strict=True)
-    ]
-    return Corpus(documents, dropped)
+    copies = _drop_copies(ranked, overlaps, ledger)
+    surplus = over_the_cap(["" if number in copies else side for number, side in enumerate(sides)], draws, config)
+    for number in sorted(surplus):
+        ledger.drop("over max_examples", ranked[number].origin, visible_length(ranked[number].text))
+
+    gone = copies | surplus
+    kept = sorted((number for number in range(len(ranked)) if number not in gone), key=order.__getitem__)
+    overlapping = {number for pair in overlaps if gone.isdisjoint(pair) for number in pair}
+    lengths = [ranked[number].stored.length for number in kept]
+    spans = divide(lengths, [sides[number] for number in kept], [number in overlapping for number in kept], config)
+    return Corpus([replace(ranked[number], spans=own) for number, own in zip(kept, spans, strict=True)], ledger)
 
 
-def visible_length(text: str) -> int:
-    return sum(map(len, text.split()))
-
-
-def _clean_records(source: Path, dropped: list[Drop]) -> list[Record]:
-    records, read_any = [], False
-    for item in read(source):
-        if isinstance(item, Skipped):
-            dropped.append(Drop("not a corpus file", item.origin))
-            continue
-        read_any = True
-        text = item.text
-        for reason, step in PLAIN_TEXT_STEPS if item.is_plain_text else TRANSCRIPT_STEPS:
-            before, text = text, step(text)
-            if text is not before and (lost := visible_length(before) - visible_length(text)):
-                dropped.append(Drop(reason, item.origin, lost))
-        if text.strip():
-            records.append(replace(item, text=text))
+def _read(source: Path, config: ReadingConfig, spool: Spool, ledger: Ledger) -> list[Document]:
+    documents = []
+    for record in DocumentReader(config, ledger).read(source):
+        text = _cleaned(record, ledger)
+        if text and not text.isspace():
+            metadata = record.origin, record.speaker, record.date, record.title
+            documents.append(Document(*metadata, spool.add(text), fingerprint(text)))
         else:
-            dropped.append(Drop("no text", item.origin))
-
-    fields = " or ".join(repr(name) for name in FIELD_NAMES["text"])
-    remedy = f"A JSON record needs its text under {fields}" if read_any else READABLE
-    require(records, f"{source.name} holds no text. {remedy}.")
-    return records
+            ledger.drop("no text", record.origin)
+    require(documents, f"{source.name} holds no text but markup. Check --source.")
+    return documents
 
 
-def _originals_of_copies(records: list[Record], overlaps: list[tuple[int, int]]) -> dict[int, int]:
-    def rank(number: int) -> tuple[object, ...]:
-        # The fullest copy stays. Position comes last, so that the source's order changes nothing.
-        record = records[number]
-        return -len(record.text), record.date, record.title, record.speaker, record.text, number
+def _cleaned(record: Record, ledger: Ledger) -> str:
+    text = record.text
+    for reason, step in PLAIN_TEXT_STEPS if record.is_plain_text else TRANSCRIPT_STEPS:
+        before, text = text, step(text)
+        if text is not before and (lost := visible_length(before) - visible_length(text)):
+            ledger.drop(reason, record.origin, lost)
+    return text
 
-    originals: dict[int, int] = {}
-    pairs = {(a, b) if rank(a) < rank(b) else (b, a) for a, b in overlaps}
-    for original, copy in sorted(pairs, key=lambda pair: rank(pair[0])):
-        both_kept = original not in originals and copy not in originals
-        if both_kept and is_copy(records[copy].text, of=records[original].text):
-            originals[copy] = original
-    return originals
+
+def _rank(document: Document) -> tuple[object, ...]:
+    return -document.stored.length, document.date, document.title, document.speaker, document.stored.id
+
+
+def _drop_copies(ranked: list[Document], overlaps: list[tuple[int, int]], ledger: Ledger) -> set[int]:
+    copies: set[int] = set()
+    for first, second in sorted({(min(pair), max(pair)) for pair in overlaps}):
+        original, copy = ranked[first], ranked[second]
+        if first not in copies and second not in copies and _is_copy(copy, original):
+            copies.add(second)
+            characters = sum(map(visible_length, copy.stored.between(0, copy.stored.length)))
+            ledger.drop("duplicate", copy.origin, characters, f"a copy of {original.origin}")
+    return copies
+
+
+def _is_copy(copy: Document, original: Document) -> bool:
+    if copy.stored.id == original.stored.id:
+        return True
+    if len(original.stored.blocks) > 1:
+        return is_copy(copy.fingerprint, original.fingerprint)
+    # On every shingle, because a sample is too coarse a reason to drop a short document.
+    return is_copy(union([shingles(copy.text)]), union([shingles(original.text)]))

@@ -14,6 +14,8 @@ PRODUCERS_NOTE = re.compile(
 
 def without_gutenberg(text: str) -> str:
     """Any other text comes back as it is."""
+    if not any(name in text for name in ("GUTENBERG", "Gutenberg", "SMALL PRINT")):  # much faster than the patterns
+        return text
     # The footer goes first, since some editions put the small print there.
     book = text[: footer.start()] if (footer := FOOTER_START.search(text)) else text
     if header := HEADER_END.search(book):

@@ -5,39 +5,40 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from .fingerprints import Hashes, fingerprint, share_found, shingles, union
+from .fingerprints import Hashes, fingerprint, found_in, repeated, share_found
 
 OVERLAP = 0.2  # of the smaller document; stock phrases and short quotations stay under it
+MOST_HOLDERS = 8  # of one passage, that a document is compared with
+MOST_CANDIDATES = 32
 
 
 def overlapping_pairs(fingerprints: Sequence[Hashes]) -> Iterator[tuple[int, int]]:
     """Pairs (a, b) where b holds at least OVERLAP of a.
 
-    This depends on the two documents alone, so a pair stays a pair however the corpus grows.
+    Where a crowd shares a passage, each is paired only with the first few. That links them all, in linear time.
     """
-    owners = np.repeat(np.arange(len(fingerprints)), [len(hashes) for hashes in fingerprints])
-    every_hash = np.concatenate(fingerprints)
-    order = np.argsort(every_hash)
+    common = repeated(fingerprints)
+    shared = [hashes[found_in(hashes, common)] for hashes in fingerprints]
+    owners = np.repeat(np.arange(len(shared)), [len(hashes) for hashes in shared])
+    every_hash = np.concatenate(shared)
+    order = np.argsort(every_hash, kind="stable")
     every_hash, owners = every_hash[order], owners[order]
 
-    for a, hashes in enumerate(fingerprints):
+    for a, hashes in enumerate(shared):
+        needed = math.ceil(OVERLAP * len(fingerprints[a]))
+        if len(hashes) < needed:
+            continue
         starts, ends = every_hash.searchsorted(hashes), every_hash.searchsorted(hashes, side="right")
-        holders = ends - starts
-        # A partner holds `needed` hashes, so it holds one outside the `needed - 1` commonest.
-        # Skipping those keeps a footer that every document has from pairing them all.
-        needed = math.ceil(OVERLAP * len(hashes))
-        rarest = np.argsort(holders)[: len(hashes) - needed + 1]
-        candidates = {int(b) for i in rarest[holders[rarest] > 1] for b in owners[starts[i] : ends[i]]}
-        for b in sorted(candidates - {a}):
-            if share_found(hashes, fingerprints[b]) >= OVERLAP:
+        places = starts[:, None] + np.arange(MOST_HOLDERS)
+        candidates, counts = np.unique(owners[places[places < ends[:, None]]], return_counts=True)
+        for b in sorted(candidates[np.argsort(-counts, kind="stable")[:MOST_CANDIDATES]].tolist()):
+            if b != a and found_in(hashes, shared[b]).sum() >= needed:
                 yield a, b
 
 
-def is_copy(text: str, of: str) -> bool:
-    """Whether `text` is another edition of the longer `of`, or adds next to nothing to it."""
-    # On every shingle, because a sample is too coarse a reason to drop a short document.
-    own, others = union([shingles(text)]), union([shingles(of)])
-    return share_found(own, others) >= 0.95 or share_found(others, own) >= 0.8
+def is_copy(own: Hashes, original: Hashes) -> bool:
+    """Whether a text is another edition of a longer one, or adds next to nothing to it."""
+    return share_found(own, original) >= 0.95 or share_found(original, own) >= 0.8
 
 
 def unseen(texts: Iterable[str], seen: Hashes) -> list[int]:

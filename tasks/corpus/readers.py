@@ -1,31 +1,26 @@
-"""Read records from a file, a tar archive or a folder. Nothing is ever unpacked to disk."""
+"""Read documents from a source, one file at a time."""
 
-import gzip
-import json
 import re
-import tarfile
-import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
-
-from bs4 import UnicodeDammit
 
 from transformer.errors import UserError, require
 
-JSON_SUFFIXES = (".json", ".jsonl")
-TEXT_SUFFIXES = (".txt", ".md")
-READABLE = "Hustings reads JSON, JSON Lines and plain text, alone, in a folder or in a tar archive"
+from .archives import File, files_in, sizes_in, suffix_of
+from .decoding import READABLE
+from .ledger import Ledger
+from .settings import ReadingConfig
+from .tables import ABOUT, TABLE_SUFFIXES, TEXT_SUFFIXES, Table, from_text, heading, tables_in
 
-FIELD_NAMES = {
-    "text": ("transcript", "text", "transcript_html"),
-    "speaker": ("president", "speaker"),
-    "date": ("date",),
-    "title": ("title",),
+USUAL_FIELDS = {
+    "text": ("transcript", "text", "content", "body", "speech", "full_text", "transcript_html"),
+    "speaker": ("president", "speaker", "author"),
+    "date": ("date", "year"),
+    "title": ("title", "headline"),
 }
-LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell these, but UTF-8 cannot
-WHITESPACE = re.compile(r"\s*")
+SAMPLE_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -39,106 +34,111 @@ class Record:
     is_plain_text: bool = False
 
 
-@dataclass(frozen=True)
-class Skipped:
-    """A file that holds no part of the corpus."""
+class DocumentReader:
+    def __init__(self, config: ReadingConfig, ledger: Ledger) -> None:
+        self.encoding, self.ledger = config.encoding, ledger
+        self.named = {role: heading(getattr(config, f"{role}_field")) for role in USUAL_FIELDS}
+        self.fields = {role: (self.named[role],) if self.named[role] else each for role, each in USUAL_FIELDS.items()}
+        self._textless: list[Table] = []
+        self._seen_fields: dict[str, None] = {}
 
-    origin: str
+    def read(self, source: Path) -> Iterator[Record]:
+        sizes, found = sizes_in(source), False
+        alone = (record for file in files_in(source) for record in self._records(file))
+        candidates = {name: size for name, size in sizes if not ABOUT.search(name)}
+        for record in alone if len(sizes) == 1 else self._records_of_many(source, candidates):
+            found = found or bool(record.text and not record.text.isspace())
+            yield record
 
+        if not found and self._textless:
+            table, wanted = self._textless[0], " or ".join(map(repr, self.fields["text"][:5]))
+            raise UserError(f"{table.name} has no field {wanted}. Set text_field to one of: {table.listing()}.")
+        require(found, f"{source.name} holds no text. Check --source. {READABLE}.")
+        for role, field in self.named.items():
+            known = ", ".join(self._seen_fields)
+            require(
+                not field or field in self._seen_fields or not known,
+                f"{source.name} has no field '{field}'. Set {role}_field to one of: {known}.",
+            )
 
-def read(source: Path) -> Iterator[Record | Skipped]:
-    try:
-        if source.is_dir():
-            paths = visible_files(source)
-            yield from _read_all({path.relative_to(source).as_posix(): path.read_bytes() for path in paths})
-        elif members := _tar_members(source):
-            yield from _read_all(members)
-        else:
-            yield from _read_file(source.name, source.read_bytes())
-    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise UserError(f"{source.name} is cut short or damaged ({error}). Fetch or pack it again.") from None
+    def _records_of_many(self, source: Path, sizes: dict[str, int]) -> Iterator[Record]:
+        """Text files beside records are notes about them. Tables beside larger text files are notes about those."""
+        tables = {name for name in sizes if suffix_of(name) in TABLE_SUFFIXES}
+        texts = {name for name in sizes if suffix_of(name) in (*TEXT_SUFFIXES, "")}
+        others, found = [], False
+        for file in files_in(source) if tables else ():
+            if file.name in tables:
+                for record in self._records(file):
+                    found = found or bool(record.text)
+                    yield record
+            else:
+                others.append(file.name)
 
+        if found or sum(sizes[name] for name in texts) < sum(sizes[name] for name in tables):
+            for name in others:
+                self.ledger.drop("not a corpus file", name)
+            return
+        for file in files_in(source):
+            if file.name in texts and (file.suffix or _is_readable(file)):
+                yield from self._records(file)
+            elif file.name not in tables:
+                self.ledger.drop("not a corpus file", file.name)
 
-def visible_files(folder: Path) -> list[Path]:
-    paths = (path for path in folder.rglob("*") if not _is_hidden(path.relative_to(folder).as_posix()))
-    return sorted(path for path in paths if path.is_file())
+    def _records(self, file: File) -> Iterator[Record]:
+        found = tables_in(file, self._is_header, self.encoding, self.ledger)
+        if isinstance(found, str) and (table := self._table_in_text(file, found)):
+            found = [table]
+        if isinstance(found, str):
+            title = PurePosixPath(file.name).name.partition(".")[0]
+            yield Record(file.name, found.replace("\r", "\n"), title=title, is_plain_text=True)
+            return
+        for table in found:
+            yield from self._rows(table)
 
-
-def _is_hidden(name: str) -> bool:
-    return any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(name).parts)
-
-
-def _tar_members(path: Path) -> dict[str, bytes]:
-    if not tarfile.is_tarfile(path):
-        return {}
-    with tarfile.open(path, encoding="utf-8", errors="replace") as archive:
-        files = {m.name: file.read() for m in archive if m.isfile() and (file := archive.extractfile(m))}
-        # tarfile takes a cut between two members for the end; a whole archive goes on with zeros.
-        if not archive.fileobj.read(1):
-            raise EOFError("its end marker is missing")
-    return files
-
-
-def _read_all(files: dict[str, bytes]) -> Iterator[Record | Skipped]:
-    suffixes = {name: _suffix(name) for name in files if not _is_hidden(name)}
-    # Beside JSON, a text file is a README or a licence.
-    wanted = JSON_SUFFIXES if set(suffixes.values()) & set(JSON_SUFFIXES) else TEXT_SUFFIXES
-    for name, suffix in suffixes.items():
-        yield from _read_file(name, files[name]) if suffix in wanted else [Skipped(name)]
-
-
-def _suffix(name: str) -> str:
-    return PurePosixPath(name.lower().removesuffix(".gz")).suffix
-
-
-def _read_file(name: str, data: bytes) -> Iterator[Record]:
-    if data.startswith(b"\x1f\x8b"):
-        data = gzip.decompress(data)
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
-    if text is None or "\0" in text:
-        raise UserError(f"{name} is not text. {READABLE}.")
-
-    start, suffix = text[:1000].lstrip().lower(), _suffix(name)
-    is_web_page = start.startswith(("<!doctype html", "<html"))
-    require(not is_web_page, f"{name} is a web page, not a corpus. Check the source's address.")
-    if suffix in JSON_SUFFIXES or (suffix not in TEXT_SUFFIXES and start.startswith(("{", "["))):
-        yield from _read_json(name, text)
-    else:
-        require(suffix in (*TEXT_SUFFIXES, ""), f"{name} is in a form that cannot be read. {READABLE}.")
-        title = PurePosixPath(name).name.partition(".")[0]
-        yield Record(name, text.replace("\r\n", "\n").replace("\r", "\n"), title=title, is_plain_text=True)
-
-
-def _read_json(name: str, text: str) -> Iterator[Record]:
-    items = [item for value in _json_values(name, text) for item in (value if type(value) is list else [value])]
-    for number, item in enumerate(items, start=1):
-        origin = name if len(items) == 1 else f"{name}, record {number}"
-        require(isinstance(item, dict), f"{origin} is not a JSON object. Give each speech as one.")
-        fields = {key.strip().lower(): value for key, value in item.items()}
-        values = {field: _first_of(fields, names, origin) for field, names in FIELD_NAMES.items()}
-        yield Record(
-            origin,
-            text=values["text"],
-            speaker=" ".join(values["speaker"].split()),
-            date=re.sub(r"^(\d{4}-\d\d-\d\d)[T ].*", r"\1", values["date"].strip()),
-            title=" ".join(values["title"].split()),
+    def _table_in_text(self, file: File, text: str) -> Table | None:
+        """Excel saves tab-separated tables as .txt, and a download may have no suffix."""
+        lines = text[:SAMPLE_CHARACTERS].splitlines()[:10]
+        rows = [[cell.strip('" ') for cell in re.split("[\t,;|]", line)] for line in lines]
+        has_header = any(
+            self._is_header(row) and (len(row) > 1 or (not file.suffix and row is rows[0])) for row in rows
         )
+        if not has_header or file.suffix in (".md", ".markdown"):
+            return None
+        if not file.suffix:
+            return from_text(file.name, text, self._is_header, self.ledger)
+        with suppress(UserError):  # prose may have a line like a header, but no rows to match
+            table = from_text(file.name, text, self._is_header, Ledger())
+            if table.rows and all(len(row.cells) == len(table.fields) > 1 for row in table.rows):
+                return from_text(file.name, text, self._is_header, self.ledger)
+        return None
+
+    def _rows(self, table: Table) -> Iterator[Record]:
+        self._seen_fields |= dict.fromkeys(table.fields)
+        present = {role: [each for each in names if each in table.fields] for role, names in self.fields.items()}
+        if table.rows and not present["text"]:
+            self._textless = self._textless or [table]
+        _require_one_text(table, present["text"])
+        for row in table.rows:
+            text, speaker, date, title = (next(filter(None, map(row.text, each)), "") for each in present.values())
+            yield Record(row.origin, text, " ".join(speaker.split()), date.strip(), " ".join(title.split()))
+
+    def _is_header(self, cells: list[str]) -> bool:
+        return any(heading(cell) in self.fields["text"] and not cell.isdigit() for cell in cells if len(cell) < 100)
 
 
-def _json_values(name: str, text: str) -> Iterator[Any]:
-    """One value for a JSON file, and one a line for JSON Lines."""
-    decoder, position = json.JSONDecoder(strict=False), 0
-    while (space := WHITESPACE.match(text, position)) and space.end() < len(text):
-        try:
-            value, position = decoder.raw_decode(text, space.end())
-        except json.JSONDecodeError as error:
-            raise UserError(f"{name} is not valid JSON ({error}). Mend or remove the file.") from None
-        yield value
+def _require_one_text(table: Table, fields: list[str]) -> None:
+    """The first usual name is taken only where the others are clearly lesser things, such as a speech's number."""
+    rivals = [field for field in fields if field != "transcript_html"]
+    for row in table.rows if len(rivals) > 1 else ():
+        first, *others = [text for field in rivals if (text := row.text(field))] or [""]
+        if any(other != first and len(other) > len(first) / 2 for other in others):
+            raise UserError(
+                f"{row.origin} has text in {' and '.join(rivals)}. Set text_field to one of: {table.listing()}."
+            )
 
 
-def _first_of(fields: dict[str, Any], names: tuple[str, ...], origin: str) -> str:
-    for name in names:
-        if value := fields.get(name):
-            require(not isinstance(value, list | dict), f"{origin}: '{name}' must be a string.")
-            return LONE_SURROGATE.sub("\ufffd", str(value))
-    return ""
+def _is_readable(file: File) -> bool:
+    """A file without a suffix may be anything."""
+    return b"\0" not in file.data[:SAMPLE_CHARACTERS] or file.data.startswith(
+        (b"PAR1", b"PK", b"\xff\xfe", b"\xfe\xff")
+    )

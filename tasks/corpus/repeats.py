@@ -14,10 +14,13 @@ from .fingerprints import SHINGLE_BYTES, letters, shingles
 AFTER_A_SENTENCE = re.compile(r"(?<=[.!?\n])(?=\s*\w)")
 REFRAIN_LETTERS = 100  # a repeat shorter than this always stays
 PASSAGE_LETTERS = 1000  # an exact repeat this long always goes
+LONGEST_TRANSCRIPT = 4_000_000  # characters; the search takes 50 bytes for each
 DOUBLED_SHARE = 1 / 3  # with this much repeated, the text is there twice
 
 
 def without_repeats(text: str) -> str:
+    if len(text) > LONGEST_TRANSCRIPT:
+        return text
     hashes = shingles(text)
     repeats = np.count_nonzero(np.diff(np.sort(hashes)) == 0)
     if repeats <= REFRAIN_LETTERS - SHINGLE_BYTES:

@@ -10,8 +10,9 @@ from transformer.errors import require
 
 from ..outputs import digest, digest_files, publish, scratch_folder
 from ..workspace import Workspace
-from .addresses import SOTU, is_path, require_present
-from .readers import visible_files
+from .addresses import is_path, require_present
+from .archives import visible_files
+from .packaged import PACKAGED
 from .web import fetch
 
 
@@ -20,7 +21,7 @@ def snapshot(source: str, workspace: Workspace) -> Path:
     require_present(source)
     if is_path(source):
         return _copy(Path(source), workspace)
-    return _export_sotu(workspace.raw) if source == SOTU else _download(source, workspace.raw)
+    return _export(source, workspace.raw) if source in PACKAGED else _download(source, workspace.raw)
 
 
 def readable(source: str, workspace: Workspace) -> Path:
@@ -65,25 +66,10 @@ def _copy(source: Path, workspace: Workspace) -> Path:
         return _keep(folder, workspace.raw)
 
 
-def sotu_addresses() -> list[dict[str, str]]:
-    """The `sotu` package's corpus, in the Miller Center's form."""
-    import sotu
-
-    rows = sotu.load(full=True).itertuples()
-    return [
-        {
-            "title": f"State of the Union, {row.year}",
-            "date": row.date,
-            "president": row.president_full,
-            "transcript": row.text,
-        }
-        for row in rows
-    ]
-
-
-def _export_sotu(raw: Path) -> Path:
+def _export(source: str, raw: Path) -> Path:
+    name, make = PACKAGED[source]
     with scratch_folder(raw) as folder:
-        (folder / "sotu.json").write_text(json.dumps(sotu_addresses()), encoding="utf-8")
+        (folder / name).write_bytes(make().encode())
         return _keep(folder, raw)
 
 

@@ -3,56 +3,72 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from transformer.errors import require
-
-from .fingerprints import Hashes
 
 SPLITS = TRAIN, VALIDATION, TEST = ("train", "validation", "test")  # earliest first
 
 
 @dataclass(frozen=True, kw_only=True)
 class SplitConfig:
-    """How much is held out. Each document's own text decides its side, so the shares are approximate."""
+    """How much is held out. Each example's own text decides its side, so the shares are approximate."""
 
     validation: float = 0.05
     """Share that picks the best weights."""
     test: float = 0.05
-    """Share that is kept for the scores and the gate."""
+    """Share that is kept for the scores and the gate. With both at 0, a list of phrases is learnt whole."""
+    max_examples: int = 0
+    """The most documents or pairs to train on, picked by their text and not their place. 0 sets no limit."""
 
     def __post_init__(self) -> None:
         require(
-            min(self.validation, self.test) > 0 and self.validation + self.test <= 0.5,
-            "validation and test must each be above 0, and together at most 0.5",
+            (min(self.validation, self.test) > 0 or self.validation == self.test == 0)
+            and self.validation + self.test <= 0.5,
+            "validation and test must each be above 0, and together at most 0.5; or, for pairs, both 0",
         )
+        require(self.max_examples >= 0, f"max_examples must be 0 or more, not {self.max_examples}")
+
+    @property
+    def holds_out(self) -> bool:
+        return self.test > 0
 
 
-def choose_sides(fingerprints: Sequence[Hashes], overlaps: Iterable[tuple[int, int]], config: SplitConfig) -> list[str]:
-    """Each document's side. Those that overlap take the earliest side among them."""
-    sides = [_own_side(hashes, config) for hashes in fingerprints]
-    links = [*overlaps]
+def draw(identity: object) -> float:
+    """A number from 0 to 1 that looks random, and is always the same for this example."""
+    return int.from_bytes(hashlib.sha256(str(identity).encode()).digest()[:8]) / 2**64
+
+
+def side_for(draw: float, config: SplitConfig) -> str:
+    return TEST if draw < config.test else VALIDATION if draw < config.test + config.validation else TRAIN
+
+
+def together(own_sides: Sequence[str], overlaps: Iterable[tuple[int, int]]) -> list[str]:
+    """Examples that overlap take the earliest side among them."""
+    sides, links = [*own_sides], [*overlaps]
     while differing := [(a, b) for a, b in links if sides[a] != sides[b]]:
         for a, b in differing:
             sides[a] = sides[b] = min(sides[a], sides[b], key=SPLITS.index)
     return sides
 
 
-def _own_side(fingerprint: Hashes, config: SplitConfig) -> str:
-    # The min-hash survives small edits. It is small by nature, so hash it again to spread it out.
-    draw = int.from_bytes(hashlib.sha256(str(fingerprint[0]).encode()).digest()[:8]) / 2**64
-    return TEST if draw < config.test else VALIDATION if draw < config.test + config.validation else TRAIN
+def over_the_cap(sides: Sequence[str], draws: Sequence[float], config: SplitConfig) -> set[int]:
+    """The training examples to leave out. A file's first lines would be no fair sample: Tatoeba's are the shortest."""
+    training = sorted((number for number, side in enumerate(sides) if side == TRAIN), key=lambda number: -draws[number])
+    return set(training[config.max_examples :]) if config.max_examples else set()
 
 
 def divide(
-    texts: Sequence[str], sides: Sequence[str], overlapping: Sequence[bool], config: SplitConfig
-) -> list[dict[str, str]]:
-    """Each document's text by split: whole on its own side, if that leaves no split empty.
+    lengths: Sequence[int], sides: Sequence[str], overlapping: Sequence[bool], config: SplitConfig
+) -> list[dict[str, tuple[int, int]]]:
+    """Where each document's text is, by split: whole on its own side, if that leaves no split empty.
 
     With only a few documents, the ends of those for training stand in for an empty split.
     """
-    training_length = sum(len(text) for text, side in zip(texts, sides, strict=True) if side == TRAIN)
-    if len(texts) < 1 / min(config.validation, config.test) and training_length < sum(map(len, texts)) / 2:
-        sides = [TRAIN] * len(texts)
+    require(config.holds_out, "A language model needs held-out text. Set validation and test above 0.")
+    training_length = sum(length for length, side in zip(lengths, sides, strict=True) if side == TRAIN)
+    if len(lengths) < 1 / min(config.validation, config.test) and training_length < sum(lengths) / 2:
+        sides = [TRAIN] * len(lengths)
     validation = 0 if VALIDATION in sides else config.validation
     test = 0 if TEST in sides else config.test
 
@@ -60,12 +76,11 @@ def divide(
     training = [number for number, side in enumerate(sides) if side == TRAIN]
     to_cut = {number for number in training if not overlapping[number]} or set(training)
     return [
-        _cut(text, validation, test) if number in to_cut else {side: text}
-        for number, (text, side) in enumerate(zip(texts, sides, strict=True))
+        _cut(length, validation, test) if number in to_cut else {side: (0, length)}
+        for number, (length, side) in enumerate(zip(lengths, sides, strict=True))
     ]
 
 
-def _cut(text: str, validation: float, test: float) -> dict[str, str]:
-    first, second = int(len(text) * (1 - test - validation)), int(len(text) * (1 - test))
-    parts = {TRAIN: text[:first], VALIDATION: text[first:second], TEST: text[second:]}
-    return {split: part for split, part in parts.items() if part}
+def _cut(length: int, validation: float, test: float) -> dict[str, tuple[int, int]]:
+    edges = 0, int(length * (1 - test - validation)), int(length * (1 - test)), length
+    return {split: (start, end) for split, (start, end) in zip(SPLITS, pairwise(edges), strict=True) if start < end}

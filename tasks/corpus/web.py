@@ -1,5 +1,7 @@
 """Fetch one URL, politely and at most once for each version of it."""
 
+import os
+import re
 from importlib.metadata import version
 from pathlib import Path
 
@@ -8,10 +10,10 @@ from requests.adapters import HTTPAdapter
 from rich.filesize import decimal
 from urllib3.util import Retry
 
-from transformer.errors import UserError
+from transformer.errors import UserError, require
 
 from ..console import progress_bar
-from .addresses import public
+from .addresses import public, token_variable
 
 TIMEOUT = (5, 20)  # seconds to connect, and to wait for more bytes
 # Retry-After is not obeyed, because a server could hold the run for hours.
@@ -34,6 +36,9 @@ def fetch(url: str, target: Path, conditions: dict[str, str]) -> dict[str, str] 
         session.mount("http://", HTTPAdapter(max_retries=RETRY))
         session.mount("https://", HTTPAdapter(max_retries=RETRY))
         session.headers["User-Agent"] = f"Hustings/{version('hustings')} {session.headers['User-Agent']!s}"
+        if token := os.environ.get(token_variable(url)):  # requests drops it on a redirect to another host
+            require(token.isascii() and token.strip().isprintable(), f"{token_variable(url)} is not a token.")
+            session.headers["Authorization"] = f"Bearer {token.strip()}"
         for _ in range(TRANSFER_ATTEMPTS):
             with _request(session, url, conditions) as response:
                 if response.status_code == 304 and conditions:
@@ -56,7 +61,7 @@ def _request(session: requests.Session, url: str, conditions: dict[str, str]) ->
         cause: BaseException = error
         while inner := cause.__cause__ or cause.__context__:
             cause = inner
-        raise _failure(url, str(cause).replace(url, public(url))) from None
+        raise _failure(url, re.sub(r"\?\S+", "", str(cause))) from None
 
 
 def _save(response: requests.Response, target: Path) -> None:

@@ -61,7 +61,7 @@ def test_a_folder_is_read_without_its_clutter(tmp_path, records):
     (tmp_path / "folder" / "README.md").write_text("About these speeches")
     (tmp_path / "folder" / "._0.json").write_bytes(b"\0\5")
     assert read(tmp_path / "folder") == read(write_json(tmp_path / "plain.json", records))
-    dropped = build_corpus([tmp_path / "folder"], SplitConfig()).dropped
+    dropped = build_corpus([tmp_path / "folder"], SplitConfig()).ledger.dropped
     assert ("not a corpus file", "README.md") in [(drop.reason, drop.origin) for drop in dropped]
 
 
@@ -88,7 +88,7 @@ def test_project_gutenbergs_notices_go(tmp_path, edition):
     (tmp_path / "book.txt").write_text(edition.format(BOOK), encoding="utf-8", newline="\r\n")
     corpus = build_corpus([tmp_path / "book.txt"], SplitConfig())
     assert corpus.documents[0].text == BOOK
-    assert [drop.reason for drop in corpus.dropped] == ["Project Gutenberg's notices"]
+    assert [drop.reason for drop in corpus.ledger.dropped] == ["Project Gutenberg's notices"]
 
 
 @pytest.mark.corpora
@@ -125,7 +125,6 @@ def test_half_an_emoji_does_not_stop_the_corpus(tmp_path):
         ("a.tgz", lambda records: tarball(records)[:-400], "cut short"),
         ("a.tar", lambda records: tarball(records[:1], "w").rstrip(b"\0").ljust(4096, b"\0"), "cut short"),
         ("a.bin", bytes(range(256)), "not text"),
-        ("a.csv", b"text\nhello\n", "cannot be read"),
     ],
 )
 def test_bad_input_names_its_cause(tmp_path, records, name, content, message):

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tasks.corpus.conversion import build_corpus, visible_length
+from tasks.corpus.conversion import build_corpus
 from tasks.corpus.fingerprints import fingerprint, share_found
+from tasks.corpus.ledger import visible_length
 from tasks.corpus.overlap import OVERLAP, overlapping_pairs
 from tasks.corpus.splits import SplitConfig
 
@@ -34,10 +35,10 @@ def test_every_character_is_accounted_for(corpus_of):
     corpus = corpus_of(records)
 
     kept = sum(visible_length(document.text) for document in corpus.documents)
-    assert kept + sum(drop.characters for drop in corpus.dropped) == sum(
+    assert kept + sum(drop.characters for drop in corpus.ledger.dropped) == sum(
         visible_length(r.get("transcript", "")) for r in records
     )
-    assert {drop.reason for drop in corpus.dropped} == {"markup", "repeated text", "duplicate", "no text"}
+    assert {drop.reason for drop in corpus.ledger.dropped} == {"markup", "repeated text", "duplicate", "no text"}
     assert len(corpus.documents) == 30
 
 
@@ -47,7 +48,7 @@ def test_another_edition_is_a_duplicate_but_a_long_quotation_is_not(corpus_of):
     quoting = second | {"transcript": first["transcript"][:1000] + second["transcript"]}
     corpus = corpus_of([edition, first, quoting])
     assert [document.text[:20] for document in corpus.documents] == [first["transcript"][:20]] * 2
-    assert [drop.origin for drop in corpus.dropped if drop.reason == "duplicate"] == ["speeches.json, record 1"]
+    assert [drop.origin for drop in corpus.ledger.dropped if drop.reason == "duplicate"] == ["speeches.json, record 1"]
 
 
 def test_a_side_survives_renaming_reordering_and_small_edits(corpus_of):

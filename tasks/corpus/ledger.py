@@ -1,0 +1,44 @@
+"""An account of what reading a corpus dropped, and of what it had to assume."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from transformer.tokenizer import stretches
+
+
+@dataclass(frozen=True)
+class Drop:
+    reason: str
+    origin: str
+    characters: int = 0
+    detail: str = ""
+
+    def __str__(self) -> str:
+        size = f"{self.characters:,} characters" if self.characters else ""
+        return "; ".join(filter(None, [f"{self.reason}: {self.origin}", size, self.detail]))
+
+
+@dataclass(frozen=True)
+class Ledger:
+    dropped: list[Drop] = field(default_factory=list)
+    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """Each note, with the files that it holds for."""
+
+    def drop(self, reason: str, origin: str, characters: int = 0, detail: str = "") -> None:
+        self.dropped.append(Drop(reason, origin, characters, detail))
+
+    def note(self, note: str, origin: str = "") -> None:
+        self.notes[note].append(origin)
+
+    def summary(self) -> Iterator[str]:
+        for reason in sorted({drop.reason for drop in self.dropped}):
+            sizes = [drop.characters for drop in self.dropped if drop.reason == reason]
+            amount = f"{sum(sizes):,} characters, from " * bool(sum(sizes))
+            yield f"  dropped as {reason}: {amount}{len(sizes):,} of the records"
+        for note, (first, *others) in self.notes.items():
+            yield f"  {note}" + f": {first}" * bool(first) + f" and {len(others):,} more" * bool(others)
+
+
+def visible_length(text: str) -> int:
+    return sum(len("".join(stretch.split())) for stretch in stretches(text, 100_000))
