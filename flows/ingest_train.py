@@ -1,34 +1,21 @@
 """From a corpus to a registered model."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from prefect import flow
+from prefect.runtime import flow_run
 
-from tasks.convert import convert
-from tasks.download import download
-from tasks.evaluate import evaluate
+from tasks.attendance import working_on
+from tasks.handover import usable_pool
 from tasks.locks import run_lock
 from tasks.recipe import load_recipe
-from tasks.register import register
-from tasks.tokenize import tokenize
-from tasks.tracking.parents import parent_of
-from tasks.train import train
+from tasks.reporting import say
+from tasks.shrinkage import shrinkage
+from tasks.tracking.resuming import run_for
 from tasks.workspace import Workspace
+from transformer.errors import require
 
-
-@dataclass(frozen=True)
-class Outcome:
-    model: str
-    version: int
-    trained: bool
-    promoted: bool
-    reason: str
-    run_id: str
-    train_seconds: float
-    metrics: dict[str, float]
-    caveat: str
-    samples: list[str]
+from .stages import Outcome, Preparer, conclude, lineage_of
 
 
 @flow(name="ingest-train", persist_result=False)
@@ -42,11 +29,12 @@ def ingest_train(
     device: str | None = None,
     overrides: dict[str, Any] | None = None,
     force: bool = False,
+    pool: str | None = None,
 ) -> Outcome:
     """Download, convert, tokenize, train, evaluate and register.
 
     Args:
-        recipe: A built-in recipe, or a YAML file.
+        recipe: A built-in recipe, a YAML file, or "" if `overrides` has every setting.
         source: A URL, file, archive or folder to use instead of the recipe's. Paths start at the workspace.
         name: The registered model's name, instead of the recipe's.
         minutes: Train for this long.
@@ -55,28 +43,19 @@ def ingest_train(
         device: auto, cpu, mps, cuda or cuda:N.
         overrides: Any other settings, such as {"model.width": 128}.
         force: Train even if the data, the recipe and the budget are unchanged.
+        pool: Train and evaluate on a worker of this pool, such as gpu.
     """
     home, budget = Workspace.current().home, {"minutes": minutes, "steps": steps, "epochs": epochs}
     settings = load_recipe(recipe, home, overrides, source=source, name=name, device=device, **budget)
 
-    with run_lock(settings.name):
-        copies = download(settings)
-        text = convert(settings, copies)
-        parent = parent_of(settings)
-        tokens = tokenize(settings, text, parent)
-        run, trained = train(settings, text, tokens, parent, force)
-        evaluation = evaluate(settings, text, run)
-        registration = register(settings, text, tokens, run)
-
-    return Outcome(
-        model=settings.name,
-        version=registration.version,
-        trained=trained,
-        promoted=registration.promoted,
-        reason=registration.reason,
-        run_id=run.id,
-        train_seconds=run.metrics["train_seconds"] if trained else 0.0,
-        metrics=evaluation.metrics,
-        caveat=evaluation.caveat,
-        samples=evaluation.samples,
-    )
+    with working_on(settings.name), run_lock(settings.name):
+        data = Preparer()(settings)
+        lineage = lineage_of(settings, data)
+        if loss := shrinkage(settings.name, lineage):
+            is_scheduled = "auto-scheduled" in flow_run.tags
+            require(force or not is_scheduled, f"{loss} If that is meant, train it once with `hustings ingest-train`.")
+            say(loss)
+        run = run_for(settings.name, lineage, force)
+        if "verdict" in run.tags:
+            say("Nothing to train: the data, the recipe and the budget are unchanged. --force trains anyway.")
+        return conclude(settings, data, run, usable_pool(pool), trained="trained" not in run.tags)

@@ -1,4 +1,4 @@
-"""Stage 2: clean, split documents in data/text."""
+"""Stage 2: clean, split documents or pairs in data/text."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,20 +6,21 @@ from pathlib import Path
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from .corpus.conversion import build_corpus
 from .corpus.text_folder import TextFolder
+from .objectives import objective_of
 from .outputs import digest, make_once
 from .recipe import Recipe
 from .reporting import say
 from .workspace import Workspace
 
-VERSION = 1  # raise it when the same source would give another corpus
+VERSION = 2  # raise it when the same source would give another corpus
 
 
 @task(cache_policy=NO_CACHE)
 def convert(recipe: Recipe, copies: list[Path]) -> TextFolder:
     contents = [copy.parent.name for copy in copies]
-    text = TextFolder(Workspace.current().text / digest(contents, asdict(recipe.split), VERSION))
-    make_once(text.path, lambda folder: TextFolder(folder).write(build_corpus(copies, recipe.split)))
+    settings = [asdict(each) for each in (recipe.reading, recipe.pairs, recipe.split)]
+    text = TextFolder(Workspace.current().text / digest(contents, settings, VERSION))
+    make_once(text.path, lambda folder: objective_of(recipe).convert(copies, TextFolder(folder)))
     say(f"Corpus: {text.facts()['summary']}")
     return text

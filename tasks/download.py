@@ -7,6 +7,7 @@ from prefect.cache_policies import NO_CACHE
 
 from .corpus.addresses import public
 from .corpus.sources import snapshot
+from .queries import revealed
 from .recipe import Recipe
 from .reporting import say
 from .workspace import Workspace
@@ -15,4 +16,4 @@ from .workspace import Workspace
 @task(cache_policy=NO_CACHE)
 def download(recipe: Recipe) -> list[Path]:
     say(f"Source: {', '.join(map(public, recipe.source))}")
-    return [snapshot(source, Workspace.current()) for source in recipe.source]
+    return [snapshot(revealed(source), Workspace.current()) for source in recipe.source]

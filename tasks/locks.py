@@ -31,7 +31,8 @@ def lock(name: str) -> Iterator[None]:
 
     with get_client(sync_client=True) as client:
         client.upsert_global_concurrency_limit_by_name(f"hustings {name}", limit=1)
-    with concurrency(f"hustings {name}", strict=True):
+    # A server that restarts may forget the lease, which is no reason to end the work.
+    with concurrency(f"hustings {name}", strict=True, lease_duration=60, raise_on_lease_renewal_failure=False):
         yield
 
 

@@ -23,6 +23,11 @@ def digest_files(folder: Path, files: Iterable[Path]) -> str:
     return digest(contents)
 
 
+def digest_tokenizer(folder: Path) -> str:
+    """A short name for the tokenizer in a token folder or a model's folder."""
+    return digest_files(folder, filter(Path.exists, [folder / "tokenizer.json", folder / "vocabularies.json"]))
+
+
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """A folder to fill and then `publish`. If it is not published, it is removed."""

@@ -14,7 +14,9 @@ from transformer.config import HUB_PREFIX, Budget, ModelConfig, TokenizerConfig,
 from transformer.errors import UserError, require
 
 from .corpus.addresses import absolute, check_source, public
+from .corpus.settings import PairConfig, ReadingConfig
 from .corpus.splits import SplitConfig
+from .metrics.settings import EvaluationConfig
 
 REGISTERED = re.compile(r"(?P<name>\w[\w.-]*)(?:@(?P<alias>[\w-]+)|/(?P<number>\d+))?")
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.yaml"))}
@@ -33,10 +35,13 @@ class Recipe:
     device: str = "auto"
     """auto, cpu, mps, cuda or cuda:N."""
     budget: Budget = field(default_factory=lambda: Budget(minutes=10))
+    reading: ReadingConfig = field(default_factory=ReadingConfig)
+    pairs: PairConfig = field(default_factory=PairConfig)
     split: SplitConfig = field(default_factory=SplitConfig)
     tokenizer: TokenizerConfig = field(default_factory=TokenizerConfig)
     model: ModelConfig = field(default_factory=ModelConfig)
     training: TrainingConfig = field(default_factory=TrainingConfig)
+    evaluation: EvaluationConfig = field(default_factory=EvaluationConfig)
 
     def __post_init__(self) -> None:
         check_model_name(self.name)
@@ -44,6 +49,15 @@ class Recipe:
         require(self.source, "The recipe names no source. Add one, or pass --source.")
         for source in self.source:
             check_source(source)
+        require(
+            not self.evaluation.wordnet or self.pairs.languages[1] == "en",
+            "WordNet's synonyms are English, and the target language is not. Set wordnet to false.",
+        )
+
+    @property
+    def direction(self) -> str:
+        """Such as "en to fr", for a translator."""
+        return " to ".join(filter(None, self.pairs.languages))
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting, fit to be recorded."""
@@ -52,7 +66,15 @@ class Recipe:
     def method(self) -> dict[str, Any]:
         """The settings that shape the model. Defaults are left out, so adding a setting changes nothing."""
         settings = RECIPE.dump_python(self, mode="json", exclude_defaults=True)
-        return {name: value for name, value in settings.items() if name in (*SECTIONS, "start_from")}
+        shaping = ("start_from", "budget", "pairs", "split", "tokenizer", "model", "training")
+        return {name: value for name, value in settings.items() if name in shaping}
+
+    def changes(self) -> dict[str, Any]:
+        """The settings that are not at their defaults, by full name. With no file, they load as this recipe."""
+        return dict(dotted(RECIPE.dump_python(self, mode="json", exclude_defaults=True)))
+
+    def changed(self, overrides: Mapping[str, Any], folder: Path) -> "Recipe":
+        return _resolved(self.changes(), _by_full_name(overrides), folder)
 
 
 RECIPE = TypeAdapter(Recipe)
@@ -74,25 +96,16 @@ def check_model_name(name: str) -> None:
 
 
 def load_recipe(recipe: str, folder: Path, overrides: Mapping[str, Any] | None = None, **options: Any) -> Recipe:
-    """A built-in recipe or a YAML file, changed by `overrides` and by the `options` that are not None.
+    """A built-in recipe, a YAML file or nothing, changed by `overrides` and by the `options` that are not None.
 
     Relative paths, to the file and to its sources, start at `folder`.
     """
-    path = BUILT_IN.get(recipe) or folder / Path(recipe).expanduser()
-    require(
-        path.is_file(),
-        f"There is no recipe '{recipe}'.{nearest(recipe, list(BUILT_IN))} "
-        f"Name a YAML file or one of: {', '.join(BUILT_IN)}.",
-    )
-    try:
-        written = yaml.safe_load(path.read_bytes()) or {}
-    except yaml.YAMLError as error:
-        raise UserError(f"{recipe} is not valid YAML: {' '.join(str(error).split())}") from None
-    require(isinstance(written, dict), f"{recipe} is not a recipe. `hustings recipes speeches` prints one.")
-
-    settings = {"name": path.stem, **_by_full_name(written)}
+    settings = _read(recipe, folder) if recipe else {}
     given = {name: value for name, value in options.items() if value is not None}
-    changes = _by_full_name(overrides or {}) | _by_full_name(given)
+    return _resolved(settings, _by_full_name(overrides or {}) | _by_full_name(given), folder)
+
+
+def _resolved(settings: dict[str, Any], changes: dict[str, Any], folder: Path) -> Recipe:
     if any(name.startswith("budget.") for name in changes):  # a new budget replaces the old, whatever its unit
         settings = {name: value for name, value in settings.items() if not name.startswith("budget.")}
     checked = _validate(settings | changes)
@@ -106,6 +119,21 @@ def load_recipe(recipe: str, folder: Path, overrides: Mapping[str, Any] | None =
             checked.tokenizer, pretrained=absolute(tokenizer, folder) if tokenizer.endswith(".json") else tokenizer
         ),
     )
+
+
+def _read(recipe: str, folder: Path) -> dict[str, Any]:
+    path = BUILT_IN.get(recipe) or folder / Path(recipe).expanduser()
+    require(
+        path.is_file(),
+        f"There is no recipe '{recipe}'.{nearest(recipe, list(BUILT_IN))} "
+        f"Name a YAML file or one of: {', '.join(BUILT_IN)}.",
+    )
+    try:
+        written = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise UserError(f"{recipe} is not valid YAML: {' '.join(str(error).split())}") from None
+    require(isinstance(written, dict), f"{recipe} is not a recipe. `hustings recipes speeches` prints one.")
+    return {"name": path.stem, **_by_full_name(written)}
 
 
 def dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -124,10 +152,10 @@ def nearest(word: str, known: list[str]) -> str:
 
 def _by_full_name(settings: Mapping[str, Any]) -> dict[str, Any]:
     # YAML reads a section whose lines are all commented out as null.
-    return {_full_name(key): value for key, value in dotted(settings) if value is not None or key not in SECTIONS}
+    return {full_name(key): value for key, value in dotted(settings) if value is not None or key not in SECTIONS}
 
 
-def _full_name(key: str) -> str:
+def full_name(key: str) -> str:
     """`width` is short for `model.width`."""
     names = {name.rpartition(".")[2]: name for name in SETTINGS} | {name: name for name in SETTINGS}
     if key not in names:

@@ -1,12 +1,12 @@
 """Stage 6: a version in the registry, and the gate's verdict on it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from transformer.token_folder import TokenFolder
-
+from .attendance import attending
 from .corpus.text_folder import TextFolder
 from .locks import alias_lock
 from .recipe import Recipe
@@ -25,7 +25,7 @@ class Registration:
 
 
 @task(cache_policy=NO_CACHE)
-def register(recipe: Recipe, text: TextFolder, tokens: TokenFolder, run: Run) -> Registration:
+def register(recipe: Recipe, text: TextFolder, tokens: Path, run: Run) -> Registration:
     registry = Registry(recipe.name)
     version = registry.of_run(run.id)
     if version and "verdict" in run.tags:
@@ -34,13 +34,13 @@ def register(recipe: Recipe, text: TextFolder, tokens: TokenFolder, run: Run) ->
     from .tracking.logged_model import log_model
     from .tracking.promotion import pass_through_gate
 
-    with run.failing_with_errors():
+    with attending(run):
         scores = {name: str(value) for name, value in run.metrics.items() if name.startswith("test_")}
         tags = Lineage.from_tags(run.tags).tags() | scores | {"caveat": run.tags["caveat"]}
-        version = version or registry.add(log_model(run), run.id, tags)
+        version = version or registry.add(log_model(run, is_translator=bool(recipe.direction)), run.id, tags)
         number = int(version.version)
         with alias_lock(recipe.name):
-            alias, reason = pass_through_gate(registry, number, run, text, tokens, recipe.device)
+            alias, reason = pass_through_gate(registry, number, run, text, tokens, recipe)
         run.finish()
         run.tag("verdict", alias)  # last, because a run with a verdict is never taken up again
     say(f"{recipe.name}/{number} is the {alias}. {reason}")

@@ -1,17 +1,16 @@
 """What a task tells its user, both at the terminal and in Prefect's UI."""
 
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import cast
 from uuid import UUID
 
-from prefect import get_run_logger
-from prefect.artifacts import create_progress_artifact, update_progress_artifact
+from prefect import get_client, get_run_logger
+from prefect.artifacts import create_progress_artifact, create_table_artifact
+from prefect.client.schemas.actions import ArtifactUpdate
 
 from .console import ShowProgress, console, progress_bar
-
-UI_SECONDS = 5
+from .tracking.outbox import Outbox
 
 
 def say(message: str) -> None:
@@ -19,18 +18,20 @@ def say(message: str) -> None:
     get_run_logger().info(message)
 
 
+def show_table(title: str, rows: Sequence[Sequence[str]]) -> None:
+    header, *body = rows
+    create_table_artifact([dict(zip(header, row, strict=True)) for row in body], description=title)
+
+
 @contextmanager
 def shared_progress_bar(title: str) -> Iterator[ShowProgress]:
     artifact = cast(UUID, create_progress_artifact(0.0, description=title))
-    sent = time.monotonic()
 
-    with progress_bar(title) as show_here:
+    with get_client(sync_client=True) as client, Outbox() as outbox, progress_bar(title) as show_here:
 
         def show(done: float | None, detail: str) -> None:
-            nonlocal sent
             show_here(done, detail)
-            if done == 1 or time.monotonic() - sent > UI_SECONDS:
-                update_progress_artifact(artifact, 100.0 * (done or 0), description=f"{title}: {detail}")
-                sent = time.monotonic()
+            update = ArtifactUpdate(data=100.0 * (done or 0), description=f"{title}: {detail}")
+            outbox.put("progress", lambda: client.update_artifact(artifact, update))
 
         yield show

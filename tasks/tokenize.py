@@ -6,32 +6,27 @@ from pathlib import Path
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from transformer.token_folder import TokenFolder
-from transformer.vocabulary import fit_tokenizer
-
-from .corpus.splits import SPLITS, TRAIN
 from .corpus.text_folder import TextFolder
-from .outputs import digest, make_once
+from .objectives import objective_of
+from .outputs import digest, digest_tokenizer, make_once
 from .recipe import Recipe
 from .reporting import say
 from .tracking.parents import given_tokenizer
 from .workspace import Workspace
 
-VERSION = 1  # raise it when the same corpus would give other tokens
-DOCUMENTS_AT_ONCE = 256
+VERSION = 2  # raise it when the same corpus would give other tokens
 
 
 @task(cache_policy=NO_CACHE)
-def tokenize(recipe: Recipe, text: TextFolder, parent: str | None) -> TokenFolder:
-    given = given_tokenizer(recipe, parent)
+def tokenize(recipe: Recipe, text: TextFolder, parent: str | None) -> Path:
+    with given_tokenizer(recipe, parent) as (pretrained, parents_folder):
 
-    def fill(folder: Path) -> None:
-        say("Tokenizing")
-        (given or fit_tokenizer(text.table(TRAIN)["text"].to_pylist(), recipe.tokenizer)).save(folder)
-        for split in SPLITS:
-            TokenFolder(folder).write(split, text.table(split).to_batches(DOCUMENTS_AT_ONCE))
+        def fill(folder: Path) -> None:
+            say("Tokenizing")
+            objective_of(recipe).tokenize(text, folder, pretrained, parents_folder)
 
-    settings = given.as_json() if given else asdict(recipe.tokenizer)
-    path = Workspace.current().tokens / digest(text.facts()["hash"], settings, VERSION)
-    make_once(path, fill)
-    return TokenFolder(path)
+        given = digest_tokenizer(parents_folder) if parents_folder else pretrained and pretrained.as_json()
+        settings = given or asdict(recipe.tokenizer), recipe.direction
+        path = Workspace.current().tokens / digest(text.facts()["hash"], settings, VERSION)
+        make_once(path, fill)
+    return path

@@ -5,69 +5,91 @@ from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
-from prefect.runtime import flow_run
 
-from transformer.token_folder import TokenFolder
+from transformer.plan import Plan
 
+from .attendance import attending
 from .corpus.splits import TRAIN, VALIDATION
-from .corpus.text_folder import TextFolder
+from .prepared import Prepared
 from .recipe import Recipe, dotted
 from .recipe_text import explained
 from .reporting import say, shared_progress_bar
 from .tracking.exposure import Exposure
-from .tracking.lineage import Lineage
-from .tracking.model_files import load_with_exposure
-from .tracking.registry import Registry
+from .tracking.model_files import load_model, load_with_exposure
 from .tracking.runs import Run
+from .tracking.training_log import TrainingLog, discard_checkpoint
+
+# torch is slow to import, and a run with nothing to do never needs it.
+if TYPE_CHECKING:
+    from transformer.models import Model
+
+PLAN = "plan"  # a tag, which unlike a file is never half written
 
 
 @task(cache_policy=NO_CACHE)
-def train(recipe: Recipe, text: TextFolder, tokens: TokenFolder, parent: str | None, force: bool) -> tuple[Run, bool]:
-    """The run that holds the weights, and whether they were trained just now."""
-    lineage = Lineage.of(recipe, text, parent, str(flow_run.id))
-    if not force and (earlier := _reusable(recipe.name, lineage.key)):
-        say("Nothing to train: the data, the recipe and the budget are unchanged. --force trains anyway.")
-        return earlier, False
-
-    run = Run.start(recipe.name, lineage)
-    with run.failing_with_errors():
-        _train(run, recipe, text, tokens, parent)
-    return run, True
+def train(recipe: Recipe, data: Prepared, run: Run) -> None:
+    if "trained" not in run.tags:
+        with attending(run):
+            _train(recipe, data, run)
+            run.tag("trained", "true")
+            discard_checkpoint(run)
 
 
-def _reusable(model: str, key: str) -> Run | None:
-    """The latest run of this key, unless its version was since deleted."""
-    runs = Run.trained(model, key)
-    return next((run for run in runs if "verdict" not in run.tags or Registry(model).of_run(run.id)), None)
+def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: "Model | None" = None) -> Plan:
+    """Chosen once, so that a run goes on as it began."""
+    from transformer.objectives import open_tokens
+    from transformer.sizing import moved, plan_training
+
+    if PLAN in run.tags:
+        return moved(Plan.from_json(run.tags[PLAN]), recipe.device)
+    parent = parent or (load_model(data.parent, "cpu") if data.parent else None)
+    plan = plan_training(open_tokens(data.tokens), recipe.model, recipe.training, recipe.budget, recipe.device, parent)
+    run.tag(PLAN, plan.as_json())
+    return plan
 
 
-def _train(run: Run, recipe: Recipe, text: TextFolder, tokens: TokenFolder, parent: str | None) -> None:
-    # torch is slow to import, and a run with nothing to do never needs it.
+def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
     from transformer import training
+    from transformer.checkpoint import step_of
     from transformer.loop import Progress
-    from transformer.sizing import plan_training
+    from transformer.objectives import open_tokens
 
-    parent_model, inherited = load_with_exposure(parent, "cpu") if parent else (None, Exposure())
-    started = time.monotonic()  # a slow download of the parent must not eat the budget
-    plan = plan_training(tokens, recipe.model, recipe.training, recipe.budget, recipe.device, parent_model)
-    say(f"Training {plan}" + f", from {parent}" * bool(parent))
+    parent, inherited = load_with_exposure(data.parent, "cpu") if data.parent else (None, Exposure())
+    log = TrainingLog(run)
+    log.fetch_checkpoint(step_of(log.checkpoint))
+    started = time.monotonic()  # a slow download must not eat the budget
+    plan, earlier = plan_of(recipe, data, run, parent), 0.0
+    _announce(plan, data, step_of(log.checkpoint))
     run.log_settings(dict(dotted({**asdict(plan), "tokenizer": asdict(recipe.tokenizer)})))
     run.log_text(explained(recipe), "recipe.yaml")
-    run.log_file(text.facts_file)
+    run.log_file(data.text.facts_file)
 
-    with run.metric_log() as log, shared_progress_bar("Training") as show:
+    with log, shared_progress_bar("Training") as show, TemporaryDirectory() as folder:
 
         def report(now: Progress) -> None:
+            nonlocal earlier
+            earlier = max(0.0, now.seconds - (time.monotonic() - started))
             log.add({"train_loss": now.loss, "validation_loss": now.validation_loss}, now.step)
+            if now.has_checkpoint:
+                log.add_checkpoint(now.step)
             show(now.done, f"loss {now.loss:.3f}, {timedelta(seconds=round(now.seconds_left))} left, step {now.step}")
 
-        model = training.train(tokens, plan, parent_model, report, started)
-        with TemporaryDirectory() as folder:
-            model.save(Path(folder))
-            Exposure(text.fingerprints(TRAIN, VALIDATION), inherited.everything()).save(Path(folder))
-            run.log_weights(Path(folder))
-        log.add({"train_seconds": time.monotonic() - started, "parameters": model.network.size()})
-    run.tag("trained", "true")
+        model = training.train(open_tokens(data.tokens), plan, parent, report, started, log.checkpoint)
+        model.save(Path(folder))
+        Exposure(data.text.fingerprints(TRAIN, VALIDATION), inherited.everything()).save(Path(folder))
+        log.add({"train_seconds": earlier + time.monotonic() - started, "parameters": model.network.size()})
+        log.add_weights(Path(folder))
+
+
+def _announce(plan: Plan, data: Prepared, step: int) -> None:
+    from transformer.launch import torchrun_arguments
+
+    say(f"Training {plan}" + f", from {data.parent}" * bool(data.parent) + f". Resuming at step {step:,}" * bool(step))
+    if plan.left_out:
+        say(f"Left out {plan.left_out:,} pairs of over {plan.model.context} tokens. A larger context takes them in.")
+    for host in range(1, plan.training.hosts):
+        say(f"On host {host}, run: torchrun {' '.join(torchrun_arguments(plan.training, host))}")

@@ -1,21 +1,24 @@
 """A recipe's model before training, to compare with."""
 
+from transformer.errors import require
 from transformer.hub import pretrained_tokenizer
 from transformer.language_model import LanguageModel
 from transformer.sizing import shaped
 from transformer.vocabulary import fit_tokenizer
 
-from .corpus.sources import sotu_addresses
+from .corpus.packaged import sotu_addresses
 from .recipe import Recipe
 
 
 def untrained_model(recipe: Recipe, device: str) -> LanguageModel:
     """Random weights owe nothing to a corpus, so none is downloaded: the vocabulary comes from `sotu`."""
+    require(not recipe.direction, f"{recipe.name} is a translator, and --untrained is for language models.")
     if recipe.start_from:
         from .tracking.model_files import load_model
 
         parent = load_model(recipe.start_from, "cpu")
-        return LanguageModel.untrained(parent.network.config, parent.tokenizer, device)
+        if isinstance(parent, LanguageModel):
+            return LanguageModel.untrained(parent.network.config, parent.tokenizer, device)
     if recipe.tokenizer.pretrained:
         tokenizer = pretrained_tokenizer(recipe.tokenizer.pretrained)
     else:

@@ -29,6 +29,19 @@ class Workspace:
         return self.home / "data" / "tokens"
 
     @property
+    def baselines(self) -> Path:
+        return self.home / "data" / "baselines"
+
+    @property
+    def checkpoints(self) -> Path:
+        """Where a run whose artifacts are elsewhere writes its checkpoint first."""
+        return self.home / "data" / "checkpoints"
+
+    def sign_of_life(self, flow_run_id: object) -> Path:
+        """A file that a flow keeps locked while it runs."""
+        return self.services / "running" / str(flow_run_id)
+
+    @property
     def services(self) -> Path:
         """Prefect's database, the services' logs and their secret."""
         return self.home / ".hustings"

@@ -1,8 +1,9 @@
 """Show what the pipeline reads from a source."""
 
 import sys
+from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tasks.console import console
 from tasks.workspace import Workspace
@@ -10,35 +11,44 @@ from tasks.workspace import Workspace
 from .options import Settings, Source, overrides, print_json
 
 if TYPE_CHECKING:
-    from tasks.corpus.conversion import Corpus
+    from tasks.recipe import Recipe
+
+MOST_SHOWN = 50  # drops for one reason
 
 
-def convert(source: Source, /, *, text: bool = False, settings: Settings = ()) -> None:
-    """Print a source's clean documents, one JSON object a line. What was dropped goes to standard error.
+def convert(source: Source, /, *more: Source, pairs: bool = False, text: bool = False, settings: Settings = ()) -> None:
+    """Print a source's clean documents or pairs, one JSON object a line. What was dropped goes to standard error.
 
     Args:
-        text: Print the plain text instead.
+        pairs: Read sentences and their translations.
+        text: Print the plain text instead; for pairs, with a tab between the two.
     """
     from tasks.corpus.conversion import MARKUP
+    from tasks.objectives import Translation, objective_of
 
-    corpus = read_corpus(source, settings)
-    for drop in corpus.dropped:
-        if drop.reason != MARKUP:  # nearly every document has some; the summary gives the total
+    recipe = recipe_for([source, *more], overrides(settings))
+    corpus = (Translation(recipe) if pairs else objective_of(recipe)).read(paths_of(recipe))
+    shown: Counter[str] = Counter()
+    for drop in corpus.ledger.dropped:
+        shown[drop.reason] += 1
+        if drop.reason != MARKUP and shown[drop.reason] <= MOST_SHOWN:  # the summary gives the totals
             console.print(f"Dropped {drop}")
     console.print(corpus.summary())
 
     if text:
         sys.stdout.writelines(corpus.as_text())
         return
-    for document in corpus.documents:
-        metadata = {"speaker": document.speaker, "date": document.date, "title": document.title}
-        print_json({**metadata, "split": "+".join(document.parts), "text": document.text})
+    for record in corpus.records():
+        print_json(record)
 
 
-def read_corpus(source: str, settings: tuple[str, ...] = ()) -> "Corpus":
-    from tasks.corpus.conversion import build_corpus
-    from tasks.corpus.sources import readable
+def recipe_for(sources: list[str], changes: dict[str, Any]) -> "Recipe":
     from tasks.recipe import load_recipe
 
-    recipe = load_recipe("speeches", Path.cwd(), overrides(settings), source=source)
-    return build_corpus([readable(each, Workspace.current()) for each in recipe.source], recipe.split)
+    return load_recipe("", Path.cwd(), changes, name="corpus", source=sources)
+
+
+def paths_of(recipe: "Recipe") -> list[Path]:
+    from tasks.corpus.sources import readable
+
+    return [readable(source, Workspace.current()) for source in recipe.source]

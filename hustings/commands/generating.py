@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from tasks.console import console
 from transformer.config import Sampling
-from transformer.errors import require
+from transformer.errors import UserError, require
 
 from ..prompt import choose, prompts_typed
 from .options import AsJson, Device, Model, print_json
@@ -63,14 +63,21 @@ def _write(model: "LanguageModel", prompt: str, sampling: Sampling) -> None:
 def _load(model: str, device: str) -> "LanguageModel":
     from tasks.tracking.model_files import load_model
 
-    return load_model(model, device)
+    loaded = load_model(model, device)
+
+    from transformer.language_model import LanguageModel
+
+    if not isinstance(loaded, LanguageModel):
+        raise UserError(f"{model} is a translator. Use `hustings translate`.")
+    return loaded
 
 
 def _champions() -> list[str]:
     from tasks.tracking.registry import CHAMPION, Registry, model_names
 
-    names = [name for name in model_names() if CHAMPION in Registry(name).aliases()]
-    require(names, "No model here has a champion. `hustings ingest-train sotu` trains one.")
+    crowned = [registry for registry in map(Registry, model_names()) if CHAMPION in registry.aliases()]
+    names = [registry.name for registry in crowned if not registry.version(CHAMPION).tags.get("direction")]
+    require(names, "No language model here has a champion. `hustings ingest-train sotu` trains one.")
     return names
 
 

@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
 import json
+import sys
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -35,8 +37,38 @@ def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False))
 
 
+def print_table(rows: Iterable[Sequence[str]]) -> None:
+    """The first row is the header."""
+    from rich.console import Console
+    from rich.table import Table
+
+    header, *body = rows
+    table = Table(*header, box=None, pad_edge=False)
+    for row in body:
+        table.add_row(*row)
+    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 1000).print(table)
+
+
 def describe(metrics: dict[str, float]) -> str:
-    unknown = ", {unknown_share:.2%} of tokens unknown" if metrics["unknown_share"] else ""
-    return ("{bits_per_byte:.4f} bits per byte, loss {loss:.4f}, perplexity {perplexity:.1f}" + unknown).format(
-        **metrics
-    )
+    forms = {
+        "bits_per_byte": "{:.4f} bits per byte",
+        "bleu": "BLEU {:.2f}",
+        "chrf": "chrF {:.2f}",
+        "token_accuracy": "token accuracy {:.1%}",
+        "loss": "loss {:.4f}",
+        "perplexity": "perplexity {:.1f}",
+        "unknown_share": "{:.2%} of tokens unknown" * bool(metrics.get("unknown_share")),
+    }
+    return ", ".join(form.format(metrics[name]) for name, form in forms.items() if form and name in metrics)
+
+
+def print_scorecard(scorecard: dict[str, Any] | None) -> None:
+    from tasks.metrics.scorecard import Scorecard
+
+    if scorecard:
+        card = Scorecard.from_dict(scorecard)
+        print()
+        print_table(card.rows())
+        signatures = (f"{name}: {signature}" for name, signature in card.signatures.items())
+        print("\n± gives the 95% interval.", *card.notes)
+        print(*signatures, sep="\n")

@@ -7,28 +7,27 @@ from typing import TYPE_CHECKING, Any
 
 from tasks.workspace import Workspace
 
-from .options import AsJson, print_json
+from .options import AsJson, describe, print_json, print_table
 
 if TYPE_CHECKING:
     from tasks.tracking.registry import Registry
 
+SCORES = ("bits_per_byte", "bleu", "chrf")
+
 
 def models(*, as_json: AsJson = False) -> None:
     """List every version of every registered model."""
-    from rich.console import Console
-    from rich.table import Table
-
     rows = list(_versions())
     if as_json:
         print_json(rows)
     elif not rows:
         print("No models are registered here. `hustings ingest-train sotu` trains one.")
     else:
-        table = Table("model", "aliases", "test bits per byte", "registered", box=None)
-        for row in rows:
-            score = f"{row['bits_per_byte']:.4f}" if row["bits_per_byte"] else ""
-            table.add_row(f"{row['name']}/{row['version']}", " ".join(row["aliases"]), score, row["registered"])
-        Console(markup=False).print(table)
+        cells = (
+            [f"{row['name']}/{row['version']}", " ".join(row["aliases"]), _score(row), row["registered"]]
+            for row in rows
+        )
+        print_table([["model", "aliases", "test score", "registered"], *cells])
         for row in rows:
             if row["caveat"]:
                 print(f"{row['name']}/{row['version']}: {row['caveat']}")
@@ -71,6 +70,10 @@ def _moving_champion(name: str, must_exist: int | str) -> Iterator["Registry"]:
         print(f"{name}/{registry.aliases()[CHAMPION]} is the champion.")
 
 
+def _score(row: dict[str, Any]) -> str:
+    return describe({name: row[name] for name in SCORES if row[name] is not None})
+
+
 def _versions() -> Iterator[dict[str, Any]]:
     from tasks.tracking.registry import Registry, model_names
 
@@ -78,12 +81,12 @@ def _versions() -> Iterator[dict[str, Any]]:
         aliases = registry.aliases()
         for version in registry.versions():
             created = datetime.fromtimestamp(version.creation_timestamp / 1000, UTC)
-            score = version.tags.get("test_bits_per_byte")
+            scores = {name: version.tags.get(f"test_{name}") for name in SCORES}
             yield {
                 "name": registry.name,
                 "version": int(version.version),
                 "aliases": sorted(alias for alias, number in aliases.items() if number == int(version.version)),
-                "bits_per_byte": float(score) if score else None,
+                **{name: float(score) if score else None for name, score in scores.items()},
                 "registered": created.isoformat(timespec="seconds"),
                 "run_id": version.run_id,
                 "reason": version.tags.get("reason", ""),

@@ -1,66 +1,139 @@
 """Train a recipe, and show the recipes."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from .options import AsJson, Settings, describe, overrides, print_json
+from cyclopts import Parameter
+
+from transformer.errors import require
+
+from .options import AsJson, Settings, describe, overrides, print_json, print_scorecard, print_table
+
+if TYPE_CHECKING:
+    from flows.stages import Outcome
+    from tasks.recipe import Recipe
+
+RecipeName = Annotated[str, Parameter(help="A built-in recipe, or a YAML file.")]
+Pool = Annotated[str | None, Parameter(help="Train on the workers of this pool, cpu or gpu, instead of here.")]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    source: list[str] | None = None
+    """A URL, file, archive or folder to use instead of the recipe's. Repeat it for several."""
+    name: str | None = None
+    """The registered model's name, instead of the recipe's."""
+    minutes: float | None = None
+    """Train for this long."""
+    steps: int | None = None
+    """Train for this many steps."""
+    epochs: float | None = None
+    """Train for this many passes over the corpus."""
+    device: str | None = None
+    """auto, cpu, mps, cuda or cuda:N."""
+    settings: Settings = ()
+    force: bool = False
+    """Train even if the data, the recipe and the budget are unchanged."""
+
+    def recipe(self, name: str) -> "Recipe":
+        """Checked before any work, with paths that start at the current folder."""
+        from tasks.corpus.addresses import require_present
+        from tasks.recipe import load_recipe
+
+        options = {key: value for key, value in vars(self).items() if key not in ("settings", "force")}
+        recipe = load_recipe(name, Path.cwd(), overrides(self.settings), **options)
+        for source in recipe.source:
+            require_present(source)
+        return recipe
+
+    def parameters(self, recipe: "Recipe") -> dict[str, Any]:
+        """A flow's, with the recipe by value. Prefect must be connected."""
+        from tasks.queries import hidden
+
+        settings = recipe.changes()
+        sources = [hidden(source) for source in settings.pop("source")]
+        return {
+            "recipe": "",
+            "name": settings.pop("name"),
+            "source": sources,
+            "overrides": settings,
+            "force": self.force,
+        }
 
 
 def ingest_train(
-    recipe: str = "speeches",
+    recipe: RecipeName = "speeches", /, *, options: Training | None = None, pool: Pool = None, as_json: AsJson = False
+) -> None:
+    """Download a corpus, train on it, evaluate the model and register it."""
+    from ..services.prefect_client import connect_to_prefect
+
+    options = options or Training()
+    checked = options.recipe(recipe)
+    connect_to_prefect(meanwhile_import="flows.ingest_train", may_start=not pool)
+    from flows.ingest_train import ingest_train
+
+    outcome = ingest_train(**options.parameters(checked), pool=pool)
+    if as_json:
+        print_json(asdict(outcome))
+    else:
+        _print_outcome(outcome)
+
+
+def sweep(
+    recipe: RecipeName,
     /,
     *,
-    source: list[str] | None = None,
-    name: str | None = None,
-    minutes: float | None = None,
-    steps: int | None = None,
-    epochs: float | None = None,
-    device: str | None = None,
-    settings: Settings = (),
-    force: bool = False,
+    grid: Annotated[list[str], Parameter(consume_multiple=True)],
+    one_at_a_time: bool = False,
+    options: Training | None = None,
+    pool: Pool = None,
     as_json: AsJson = False,
 ) -> None:
-    """Download a corpus, train on it, evaluate the model and register it.
+    """Train a recipe under several settings, and send the best on validation to the gate.
 
     Args:
-        recipe: A built-in recipe, or a YAML file.
-        source: A URL, file, archive or folder to use instead of the recipe's. Repeat it for several.
-        name: The registered model's name, instead of the recipe's.
-        minutes: Train for this long.
-        steps: Train for this many steps.
-        epochs: Train for this many passes over the corpus.
-        device: auto, cpu, mps, cuda or cuda:N.
-        force: Train even if the data, the recipe and the budget are unchanged.
+        grid: KEY=A,B,C for each setting to vary. The budget is that of each trial.
+        one_at_a_time: Change one setting in each trial, instead of trying every combination.
     """
-    from tasks.corpus.addresses import require_present
-    from tasks.recipe import BUILT_IN, load_recipe
+    from tasks.sweeping import table_of, trials_of
 
     from ..services.prefect_client import connect_to_prefect
 
-    changes = overrides(settings)
-    options: dict[str, Any] = {"name": name, "minutes": minutes, "steps": steps, "epochs": epochs, "device": device}
-    checked = load_recipe(recipe, Path.cwd(), changes, source=source, **options)
-    for each in checked.source:
-        require_present(each)
+    options, values = options or Training(), _grid(grid)
+    checked = options.recipe(recipe)
+    trials_of(values, one_at_a_time)  # a mistake is refused before any work
+    connect_to_prefect(meanwhile_import="flows.sweep", may_start=not pool)
+    from flows.sweep import sweep
 
-    connect_to_prefect(meanwhile_import="flows.ingest_train")
-    from flows.ingest_train import ingest_train
-
-    # Paths here start at the current folder, and the flow's at the workspace.
-    recipe = recipe if recipe in BUILT_IN else str(Path(recipe).expanduser().resolve())
-    paths = {"start_from": checked.start_from, "tokenizer.pretrained": checked.tokenizer.pretrained}
-    changes |= {setting: path for setting, path in paths.items() if path}
-    outcome = ingest_train(recipe, list(checked.source), overrides=changes, force=force, **options)
-
+    outcome = sweep(values, one_at_a_time=one_at_a_time, **options.parameters(checked), pool=pool)
     if as_json:
-        print_json(asdict(outcome))
+        trials = [asdict(trial) for trial in outcome.trials]
+        print_json({**asdict(outcome.winner), "sweep_run_id": outcome.sweep_run_id, "trials": trials})
         return
-    standing = "champion" if outcome.promoted else "challenger" if outcome.trained else "unchanged"
-    print(f"{outcome.model}/{outcome.version} ({standing}): {describe(outcome.metrics)} on the test split")
+    print_table(table_of(outcome.trials))
+    print()
+    _print_outcome(outcome.winner)
+
+
+def _grid(settings: list[str]) -> dict[str, list[Any]]:
+    grid: dict[str, list[Any]] = {}
+    for setting in settings:
+        key, equals, values = setting.partition("=")
+        require(equals and values, f"--grid takes KEY=A,B,C, not '{setting}'.")
+        grid.setdefault(key.strip(), []).extend(
+            overrides((f"{key}={each}",))[key.strip()] for each in values.split(",")
+        )
+    return grid
+
+
+def _print_outcome(outcome: "Outcome") -> None:
+    print(f"{outcome.headline}: {describe(outcome.metrics)} on the test split")
     if outcome.caveat:
         print(outcome.caveat)
-    print(f"\n{outcome.samples[0]}")
+    print_scorecard(outcome.scorecard)
+    print("", *outcome.samples[: None if outcome.scorecard else 1], sep="\n")
 
 
 def recipes(name: str | None = None, /) -> None:

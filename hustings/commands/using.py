@@ -1,27 +1,76 @@
 """Score a model, and take it elsewhere."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from tasks.console import progress_bar
+from tasks.console import console, progress_bar
 
-from .corpus import read_corpus
-from .options import AsJson, Device, Model, Source, describe, print_json
+from .corpus import paths_of, recipe_for
+from .options import AsJson, Device, Model, Settings, Source, describe, overrides, print_json, print_scorecard
+from .translating import load_translator
+
+if TYPE_CHECKING:
+    from tasks.metrics.t5 import T5
+    from tasks.recipe import Recipe
+    from transformer.language_model import LanguageModel
+    from transformer.translator import Translator
 
 
-def evaluate(model: Model, source: Source, /, *, device: Device = "auto", as_json: AsJson = False) -> None:
+def evaluate(
+    model: Model,
+    source: Source,
+    /,
+    *more: Source,
+    device: Device = "auto",
+    settings: Settings = (),
+    as_json: AsJson = False,
+) -> None:
     """Score a model on all of a source."""
-    from tasks.tracking.model_files import load_model
+    from tasks.tracking.model_files import is_t5, load_model
+    from transformer.language_model import LanguageModel
+
+    recipe = recipe_for([source, *more], overrides(settings) | {"device": device})
+    loaded = load_translator(model, recipe.pairs.languages, device) if is_t5(model) else load_model(model, device)
+    if isinstance(loaded, LanguageModel):
+        metrics, rest = _score_documents(loaded, recipe)
+    else:
+        metrics, rest = _score_pairs(model, loaded, recipe)
+
+    if as_json:
+        print_json(metrics | rest)
+        return
+    size = f"{rest['pairs']:,} pairs" if "pairs" in rest else f"{rest['tokens']:,} tokens"
+    print(f"{describe(metrics)} on {size}. {rest['caveat']}".strip())
+    print_scorecard(rest.get("scorecard"))
+
+
+def _score_documents(model: "LanguageModel", recipe: "Recipe") -> tuple[dict[str, float], dict[str, Any]]:
+    from tasks.objectives import LanguageModelling
     from transformer.labels import Passage
 
-    loaded = load_model(model, device)
-    passages = [Passage(each.text, each.speaker, each.year) for each in read_corpus(source).documents]
+    documents = LanguageModelling(recipe).read(paths_of(recipe)).documents
     with progress_bar("Evaluating") as show:
-        scores = loaded.score(passages, lambda done: show(done, ""))
+        passages = [Passage(each.text, each.speaker, each.year) for each in documents]
+        scores = model.score(passages, lambda done: show(done, ""))
     size = {"documents": len(scores.nats), "tokens": int(scores.tokens.sum()), "bytes": int(scores.bytes.sum())}
-    if as_json:
-        print_json({**scores.metrics(), **size, "caveat": loaded.caveat})
-    else:
-        print(f"{describe(scores.metrics())} on {size['tokens']:,} tokens. {loaded.caveat}".strip())
+    return scores.metrics(), {**size, "caveat": model.caveat}
+
+
+def _score_pairs(name: str, model: "Translator | T5", recipe: "Recipe") -> tuple[dict[str, float], dict[str, Any]]:
+    from tasks.corpus.ledger import Ledger
+    from tasks.corpus.pair_conversion import read_pairs
+    from tasks.objectives.translation import Translation, translated
+
+    source, target = model.languages[::-1] if recipe.pairs.reverse else model.languages
+    config, ledger = replace(recipe.pairs, source_language=source, target_language=target), Ledger()
+    pairs = read_pairs(paths_of(recipe), config, recipe.reading.encoding, ledger)
+    for line in ledger.summary():
+        console.print(line.strip())
+    with progress_bar("Translating") as show:
+        translations = translated(model, pairs, lambda done: show(done, ""))
+    evaluation = Translation(recipe).judged(name, model, pairs, translations)
+    return evaluation.metrics, {"pairs": len(pairs), "caveat": "", "scorecard": evaluation.scorecard}
 
 
 def export(model: Model, folder: Path, /) -> None:

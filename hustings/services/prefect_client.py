@@ -6,7 +6,7 @@ from importlib import import_module
 from filelock import FileLock
 
 from tasks.workspace import Workspace
-from transformer.errors import UserError
+from transformer.errors import UserError, require
 
 from .credentials import read_secret
 from .processes import LOOPBACK, Service, free_port
@@ -32,7 +32,7 @@ def local_settings(workspace: Workspace) -> dict[str, str]:
     }
 
 
-def connect_to_prefect(meanwhile_import: str = "prefect") -> None:
+def connect_to_prefect(meanwhile_import: str = "prefect", may_start: bool = True) -> None:
     """Use PREFECT_API_URL, else the server of `hustings up`, else a temporary one.
 
     Prefect reads its settings when it is imported, so call this first.
@@ -46,6 +46,7 @@ def connect_to_prefect(meanwhile_import: str = "prefect") -> None:
         if address := Service("prefect", workspace).setting("PREFECT_API_URL"):
             os.environ["PREFECT_API_URL"] = address
         else:
+            require(may_start, "Workers need a Prefect server. Run `hustings up`, or set PREFECT_API_URL.")
             _start_temporary_server(workspace, meanwhile_import)
 
     from prefect import get_client

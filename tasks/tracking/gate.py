@@ -1,23 +1,20 @@
 """Decide whether a candidate replaces the champion."""
 
 from dataclasses import dataclass
-from typing import Self
+from pathlib import Path
+from typing import Any, Self
 
-import numpy as np
-
-from transformer.language_model import LanguageModel
-from transformer.scoring import Scores, unigram_scores
-from transformer.token_folder import TokenFolder
+from transformer.objectives import open_tokens
 
 from ..corpus.fingerprints import share_found, union
-from ..corpus.overlap import unseen
-from ..corpus.splits import SPLITS, TRAIN
+from ..corpus.splits import SPLITS, TEST
 from ..corpus.text_folder import TextFolder
+from ..metrics.tally import BITS_PER_BYTE, Metric, Tally, interval
+from ..objectives.base import Objective
 from .exposure import Exposure
 from .lineage import Lineage
 
-TIE_MARGIN = 0.01  # of the champion's bits per byte
-RESAMPLES = 2000
+TIE_MARGIN = 0.01  # of the champion's score
 REMEDY = "Use --name to give this corpus a model of its own, or `hustings promote` to make this the champion."
 
 
@@ -25,49 +22,56 @@ REMEDY = "Use --name to give this corpus a model of its own, or `hustings promot
 class Candidate:
     lineage: Lineage
     exposure: Exposure
-    scores: Scores
-    """On each of this corpus's test passages."""
+    tally: Tally
+    """On each of this corpus's test examples."""
 
 
 @dataclass(frozen=True)
 class Champion:
     lineage: Lineage
     exposure: Exposure
-    model: LanguageModel
+    model: Any
     number: int
     shortfall: float = 0.0
-    """Bits per byte by which it trailed the best champion so far, when it was promoted."""
+    """By how much it trailed the best champion so far, when it was promoted."""
     restored: bool = False
     """Whether a rollback made it champion."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """In bits per byte. A negative difference favours the candidate."""
-
     candidate: float
     rival: float
     interval: tuple[float, float]
-    documents: int
+    """Of the difference."""
+    examples: int
+    metric: Metric = BITS_PER_BYTE
+    held_out: bool = True
 
     @classmethod
-    def of(cls, candidate: Scores, rival: Scores) -> Self:
-        """With a 95% interval from resampling documents, the same ones for both."""
-        random, count = np.random.default_rng(0), len(rival.nats)
-        extra_bits = candidate.bits - rival.bits
-        resamples = (random.integers(count, size=count) for _ in range(RESAMPLES))
-        differences = [extra_bits[picks].sum() / rival.bytes[picks].sum() for picks in resamples]
-        low, high = np.quantile(differences, [0.025, 0.975])
-        return cls(candidate.bits_per_byte, rival.bits_per_byte, (float(low), float(high)), count)
+    def of(cls, candidate: Tally, rival: Tally, held_out: bool = True) -> Self:
+        """With a 95% interval from resampling examples, the same ones for both."""
+        differences = candidate.resampled() - rival.resampled()
+        return cls(candidate.score, rival.score, interval(differences), len(rival), rival.metric, held_out)
 
     @property
     def difference(self) -> float:
         return self.candidate - self.rival
 
+    @property
+    def deficit(self) -> float:
+        """Negative if the candidate is the better."""
+        return -self.difference if self.metric.higher_is_better else self.difference
+
     def __str__(self) -> str:
+        style, texts = (
+            f".{self.metric.digits}f",
+            "unseen texts" if self.held_out else "training texts (none is held out)",
+        )
         return (
-            f"{self.candidate:.4f} against {self.rival:.4f} bits per byte on {self.documents} unseen texts "
-            f"(difference {self.difference:+.4f}, 95% interval {self.interval[0]:+.4f} to {self.interval[1]:+.4f})"
+            f"{self.candidate:{style}} against {self.rival:{style}} {self.metric.name} on {self.examples:,} {texts} "
+            f"(difference {self.difference:+{style}}, 95% interval "
+            f"{self.interval[0]:+{style}} to {self.interval[1]:+{style}})"
         )
 
 
@@ -79,36 +83,38 @@ class Verdict:
     shortfall: float = 0.0
 
 
-def judge_first(candidate: Candidate, text: TextFolder, tokens: TokenFolder) -> Verdict:
-    texts = [passage.text for passage in text.test_passages()]
-    fair = unseen(texts, candidate.exposure.inherited)
+def judge_first(candidate: Candidate, objective: Objective, text: TextFolder, tokens: Path) -> Verdict:
+    examples = objective.examples(text, TEST)
+    fair = objective.unseen(examples, candidate.exposure.inherited)
     if not fair:
         return Verdict(False, f"The model that it was started from was trained on all of the test text. {REMEDY}")
-    unigrams = unigram_scores(tokens.stream(TRAIN).tokens, texts, tokens.tokenizer())
-    comparison = Comparison.of(candidate.scores[fair], unigrams[fair])
-    if comparison.difference < 0:
-        return Verdict(True, f"It is the first to beat a unigram model: {comparison}.", comparison)
-    return Verdict(False, f"It does not beat a unigram model: {comparison}. Train it for longer.", comparison)
+    trivial = objective.trivial([examples[place] for place in fair], open_tokens(tokens))
+    comparison = Comparison.of(candidate.tally[fair], trivial, objective.recipe.split.holds_out)
+    if comparison.deficit < 0:
+        return Verdict(True, f"It is the first to beat {objective.TRIVIAL_MODEL}: {comparison}.", comparison)
+    return Verdict(False, f"It does not beat {objective.TRIVIAL_MODEL}: {comparison}. Train it for longer.", comparison)
 
 
-def judge(candidate: Candidate, champion: Champion, text: TextFolder) -> Verdict:
+def judge(candidate: Candidate, champion: Champion, objective: Objective, text: TextFolder) -> Verdict:
+    if candidate.lineage.direction != champion.lineage.direction:
+        return Verdict(False, f"It is {candidate.lineage.task}, and the champion {champion.lineage.task}. {REMEDY}")
     held = share_found(champion.exposure.own, text.fingerprints(*SPLITS))
     if held < 0.5:
         return Verdict(False, f"The corpus holds only {held:.0%} of the champion's training text. {REMEDY}")
 
-    passages, seen = text.test_passages(), union([candidate.exposure.everything(), champion.exposure.everything()])
-    fair = unseen((passage.text for passage in passages), seen)
+    examples, seen = objective.examples(text, TEST), [candidate.exposure.everything(), champion.exposure.everything()]
+    fair = objective.unseen(examples, union(seen))
     if not fair:
         return Verdict(False, f"One model or the other was trained on all of the test text. {REMEDY}")
-    comparison = Comparison.of(candidate.scores[fair], champion.model.score([passages[place] for place in fair]))
-    return decide(candidate, champion, comparison)
+    theirs, _ = objective.score(champion.model, [examples[place] for place in fair])
+    return decide(candidate, champion, Comparison.of(candidate.tally[fair], theirs, objective.recipe.split.holds_out))
 
 
 def decide(candidate: Candidate, champion: Champion, comparison: Comparison) -> Verdict:
     rival = f"version {champion.number}"
     # Shortfalls add up, so a string of ties cannot walk the champion downhill.
-    shortfall = max(0.0, champion.shortfall + comparison.difference)
-    if comparison.difference < 0:
+    shortfall = max(0.0, champion.shortfall + comparison.deficit)
+    if comparison.deficit < 0:
         return Verdict(True, f"It beats {rival}: {comparison}.", comparison, shortfall)
 
     keeps_up = (

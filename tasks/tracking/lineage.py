@@ -9,8 +9,8 @@ from typing import Self
 import transformer
 
 from ..corpus.addresses import public
-from ..corpus.text_folder import TextFolder
-from ..outputs import digest, digest_files
+from ..outputs import digest, digest_files, digest_tokenizer
+from ..prepared import Prepared
 from ..recipe import Recipe
 
 TRANSFORMER = Path(transformer.__file__).parent
@@ -27,14 +27,17 @@ class Lineage:
     recipe: str
     recipe_hash: str
     """Of the settings and the budget."""
+    direction: str
+    """A translator's, such as "en to fr"."""
+    tokenizer_hash: str
     parent: str
     """The model that it was started from, if any. It is no part of the key."""
     code_version: str
     prefect_flow_run_id: str
 
     @classmethod
-    def of(cls, recipe: Recipe, text: TextFolder, parent: str | None, flow_run_id: str) -> Self:
-        corpus = text.facts()
+    def of(cls, recipe: Recipe, data: Prepared, flow_run_id: str) -> Self:
+        corpus = data.text.facts()
         return cls(
             key=digest(corpus["hash"], recipe.method()),
             source=" ".join(map(public, recipe.source)),
@@ -42,7 +45,9 @@ class Lineage:
             data_characters=str(corpus["characters"]),
             recipe=json.dumps(recipe.as_dict()),
             recipe_hash=digest(recipe.method()),
-            parent=parent or "",
+            direction=recipe.direction,
+            tokenizer_hash=digest_tokenizer(data.tokens),
+            parent=data.parent or "",
             code_version=f"{version('hustings')}+{code_hash(TRANSFORMER, TASKS)}",
             prefect_flow_run_id=flow_run_id,
         )
@@ -50,6 +55,10 @@ class Lineage:
     @classmethod
     def from_tags(cls, tags: dict[str, str]) -> Self:
         return cls(**{field.name: tags.get(field.name, "") for field in fields(cls)})
+
+    @property
+    def task(self) -> str:
+        return f"a translator from {self.direction}" if self.direction else "a language model"
 
     def tags(self) -> dict[str, str]:
         return asdict(self)

@@ -10,7 +10,7 @@ import mlflow
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
-from transformer.config import Sampling
+from transformer.config import Decoding, Sampling
 
 from .lineage import TRANSFORMER, code_hash
 from .runs import WEIGHTS, Run
@@ -19,7 +19,7 @@ REQUIREMENTS = ("mlflow", "numpy", "pyarrow", "safetensors", "tokenizers", "torc
 PARAMETER_TYPES = {int: "long", float: "double", str: "string"}
 
 
-def log_model(run: Run) -> str:
+def log_model(run: Run, is_translator: bool) -> str:
     """Log the run's weights with the code that runs them, and return the model's URI."""
     # Python imports a name once. A name for each version of the code lets two share a process.
     package = f"transformer_{code_hash(TRANSFORMER)}"
@@ -31,14 +31,14 @@ def log_model(run: Run) -> str:
             artifacts={WEIGHTS: str(weights)},
             code_paths=[str(code)],
             model_config={"package": package},
-            signature=_signature(),
-            input_example=["My fellow citizens"],
+            signature=_signature(Decoding if is_translator else Sampling),
+            input_example=["Good morning." if is_translator else "My fellow citizens"],
             # Without the "+cpu" of a torch build, which a plain package index does not have.
             pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in REQUIREMENTS],
         ).model_uri
 
 
-def _signature() -> ModelSignature:
+def _signature(options: type) -> ModelSignature:
     texts = Schema([ColSpec("string")])  # with a column name, a list of prompts would arrive as one row
-    parameters = [ParamSpec(each.name, PARAMETER_TYPES[type(each.default)], each.default) for each in fields(Sampling)]
+    parameters = [ParamSpec(each.name, PARAMETER_TYPES[type(each.default)], each.default) for each in fields(options)]
     return ModelSignature(texts, texts, ParamSchema(parameters))

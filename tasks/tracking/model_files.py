@@ -3,6 +3,7 @@
 MLflow and torch are slow to import, so each is imported only where it is needed.
 """
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -20,18 +21,29 @@ from .exposure import Exposure
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
 
-    from transformer.language_model import LanguageModel
+    from transformer.models import Model
 
 
-def load_model(model: str, device: str) -> "LanguageModel":
+def load_model(model: str, device: str) -> "Model":
     """The weights, run by today's code."""
     with nullcontext() if model.startswith(HUB_PREFIX) else model_folder(model) as folder:
+        from transformer import models
         from transformer.language_model import LanguageModel
 
-        return LanguageModel.load(weights_in(folder), device) if folder else LanguageModel.from_hub(model, device)
+        return models.load(weights_in(folder), device) if folder else LanguageModel.from_hub(model, device)
 
 
-def load_with_exposure(model: str, device: str) -> tuple["LanguageModel", Exposure]:
+def is_t5(model: str) -> bool:
+    """Whether MODEL is a hub translator, which transformers runs."""
+    from transformer.hub import hub_file
+
+    return (
+        model.startswith(HUB_PREFIX)
+        and json.loads(hub_file(model, "config.json").read_bytes()).get("model_type") == "t5"
+    )
+
+
+def load_with_exposure(model: str, device: str) -> tuple["Model", Exposure]:
     """The model, and what is known of the text that it saw."""
     if model.startswith(HUB_PREFIX):
         return load_model(model, device), Exposure()
@@ -70,7 +82,7 @@ def model_folder(model: str) -> Iterator[Path]:
         try:
             folder = Path(download_artifacts(f"models:/{version.name}/{version.version}", dst_path=temporary))
         except MlflowException as error:
-            raise UserError(f"The files of {model} cannot be read. Was the workspace moved? {error}") from None
+            raise UserError(f"The files of {model} cannot be read. {error}") from None
         yield folder
 
 

@@ -1,7 +1,13 @@
 """The model that a recipe starts from."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 from transformer.config import HUB_PREFIX
+from transformer.errors import require
 from transformer.hub import pretrained_tokenizer
+from transformer.pair_tokenizer import PairTokenizer
 from transformer.tokenizer import Tokenizer
 
 from ..recipe import Recipe
@@ -18,10 +24,20 @@ def parent_of(recipe: Recipe) -> str | None:
     return f"{version.name}/{version.version}" if version else recipe.start_from
 
 
-def given_tokenizer(recipe: Recipe, parent: str | None) -> Tokenizer | None:
-    """The tokenizer to use instead of fitting one. Weights mean nothing under another, so a parent's comes first."""
+@contextmanager
+def given_tokenizer(recipe: Recipe, parent: str | None) -> Iterator[tuple[Tokenizer | None, Path | None]]:
+    """A pretrained tokenizer, or the folder that holds the parent's. Its weights mean nothing under another."""
     if parent and not parent.startswith(HUB_PREFIX):
         with model_folder(parent) as folder:
-            return Tokenizer.load(weights_in(folder))
+            _require_same_task(recipe, parent, weights_in(folder))
+            yield None, weights_in(folder)
+        return
+    require(not (parent and recipe.direction), f"A translator cannot start from {parent}. Name one of your own.")
     name = parent or recipe.tokenizer.pretrained
-    return pretrained_tokenizer(name) if name else None
+    yield pretrained_tokenizer(name) if name else None, None
+
+
+def _require_same_task(recipe: Recipe, parent: str, weights: Path) -> None:
+    languages = PairTokenizer.load(weights).languages if (weights / PairTokenizer.FILE).exists() else ("", "")
+    task = "a translator from {} to {}".format(*languages) if any(languages) else "a language model"
+    require(languages == recipe.pairs.languages, f"{parent} is {task}, and this recipe is not. Change start_from.")

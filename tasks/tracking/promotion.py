@@ -1,9 +1,10 @@
 """Carry out the gate's verdict on a version, and record why."""
 
-from transformer.scoring import Scores
-from transformer.token_folder import TokenFolder
+from pathlib import Path
 
 from ..corpus.text_folder import TextFolder
+from ..objectives import objective_of
+from ..recipe import Recipe
 from .exposure import Exposure
 from .gate import Candidate, Champion, judge, judge_first
 from .lineage import Lineage
@@ -13,7 +14,7 @@ from .runs import SCORES, WEIGHTS, Run
 
 
 def pass_through_gate(
-    registry: Registry, number: int, run: Run, text: TextFolder, tokens: TokenFolder, device: str
+    registry: Registry, number: int, run: Run, text: TextFolder, tokens: Path, recipe: Recipe
 ) -> tuple[str, str]:
     """The alias that the run's version gets, and the reason. The caller holds the alias lock."""
     holder = registry.aliases().get(CHAMPION)
@@ -22,10 +23,12 @@ def pass_through_gate(
 
     with run.downloaded(f"{WEIGHTS}/{Exposure.FILE}") as file:
         exposure = Exposure.load(file.parent)
-    candidate = Candidate(Lineage.from_tags(run.tags), exposure, Scores.from_json(run.read_text(SCORES)))
-    verdict = (
-        judge(candidate, _champion(registry, holder, device), text) if holder else judge_first(candidate, text, tokens)
-    )
+    objective = objective_of(recipe)
+    candidate = Candidate(Lineage.from_tags(run.tags), exposure, objective.recorded(run.read_text(SCORES)))
+    if holder:
+        verdict = judge(candidate, _champion(registry, holder, recipe.device), objective, text)
+    else:
+        verdict = judge_first(candidate, objective, text, tokens)
 
     alias = CHAMPION if verdict.wins else CHALLENGER
     registry.tag(number, verdict=alias, reason=verdict.reason)

@@ -1,21 +1,24 @@
 """The MLflow run that the last three stages share."""
 
+import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from mlflow.entities import Metric, Param
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
-from .lineage import Lineage
 from .store import connect, experiment_id
 
 WEIGHTS = "weights"  # the artifact folder of the trained model
-SCORES = "test_scores.json"  # the artifact with each test passage's score
-METRICS_SECONDS = 5
+SCORES = "test_scores.json"  # the artifact with each test example's score
+ATTENDANT = "attended_by"  # the tag of the Prefect flow run that last worked on a run
+LAST_WORD_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -23,16 +26,18 @@ class Run:
     id: str
 
     @classmethod
-    def start(cls, model: str, lineage: Lineage) -> Self:
-        return cls(connect().create_run(experiment_id(model), tags=lineage.tags()).info.run_id)
+    def start(cls, model: str, tags: dict[str, str], name: str | None = None, within: "Run | None" = None) -> Self:
+        nesting = {MLFLOW_PARENT_RUN_ID: within.id} if within else {}
+        return cls(connect().create_run(experiment_id(model), tags=tags | nesting, run_name=name).info.run_id)
 
     @classmethod
-    def trained(cls, model: str, key: str) -> list[Self]:
-        """The runs with this key that got as far as storing weights, newest first."""
-        found = connect().search_runs(
-            [experiment_id(model)], f"tags.key = '{key}' and tags.trained = 'true'", order_by=["start_time DESC"]
+    def tagged(cls, model: str | None, tags: dict[str, str]) -> list[Self]:
+        """A model's runs, or anyone's, with these tags, newest first. The values must be hashes or ids."""
+        experiments = (
+            [experiment_id(model)] if model else [each.experiment_id for each in connect().search_experiments()]
         )
-        return [cls(run.info.run_id) for run in found]
+        query = " and ".join(f"tags.`{name}` = '{value}'" for name, value in tags.items())
+        return [cls(run.info.run_id) for run in connect().search_runs(experiments, query, order_by=["start_time DESC"])]
 
     @property
     def tags(self) -> dict[str, str]:
@@ -42,63 +47,81 @@ class Run:
     def metrics(self) -> dict[str, float]:
         return connect().get_run(self.id).data.metrics
 
+    @property
+    def artifact_uri(self) -> str:
+        return connect().get_run(self.id).info.artifact_uri
+
+    def history(self, metric: str) -> dict[int, float]:
+        """By step. Of steps that were done again after a stop, the later counts."""
+        points = sorted(connect().get_metric_history(self.id, metric), key=lambda each: (each.step, each.timestamp))
+        return {point.step: point.value for point in points}
+
     def tag(self, name: str, value: str) -> None:
         connect().set_tag(self.id, name, value)
 
     def log_settings(self, settings: Mapping[str, Any]) -> None:
-        connect().log_batch(self.id, params=[Param(name, str(value)) for name, value in settings.items()])
+        """Those that it has stay as they are: MLflow refuses to change one."""
+        logged = connect().get_run(self.id).data.params
+        connect().log_batch(
+            self.id, params=[Param(name, str(each)) for name, each in settings.items() if name not in logged]
+        )
+
+    def log_metrics(self, metrics: Mapping[str, float]) -> None:
+        connect().log_batch(self.id, metrics=points(metrics))
 
     def log_file(self, path: Path) -> None:
         connect().log_artifact(self.id, str(path))
 
+    def log_folder(self, folder: Path, name: str) -> None:
+        """This is not atomic, so a tag must say when it is whole."""
+        connect().log_artifacts(self.id, str(folder), name)
+
     def log_text(self, text: str, name: str) -> None:
         connect().log_text(self.id, text, name)
+
+    def has(self, name: str) -> bool:
+        return any(artifact.path == name for artifact in connect().list_artifacts(self.id))
 
     def read_text(self, name: str) -> str:
         with self.downloaded(name) as path:
             return path.read_text(encoding="utf-8")
 
-    def log_weights(self, folder: Path) -> None:
-        connect().log_artifacts(self.id, str(folder), WEIGHTS)
-
     @contextmanager
-    def downloaded(self, artifact: str) -> Iterator[Path]:
-        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    def downloaded(self, artifact: str, beside: Path | None = None) -> Iterator[Path]:
+        with TemporaryDirectory(prefix=".partial-", dir=beside, ignore_cleanup_errors=True) as folder:
             yield Path(connect().download_artifacts(self.id, artifact, folder))
 
-    @contextmanager
-    def metric_log(self) -> Iterator["MetricLog"]:
-        log = MetricLog(self.id)
-        try:
-            yield log
-        finally:
-            log.flush()
+    def delete(self, artifact: str) -> None:
+        if self.has(artifact):
+            get_artifact_repository(self.artifact_uri).delete_artifacts(artifact)
 
     @contextmanager
-    def failing_with_errors(self) -> Iterator[None]:
+    def attended(self, flow_run_id: str) -> Iterator[None]:
+        """Mark it as running, and as failed or killed if the work is."""
+        connect().update_run(self.id, "RUNNING")
+        self.tag(ATTENDANT, flow_run_id)
         try:
             yield
         except BaseException as error:  # Ctrl-C and Prefect's cancel are not Exceptions
-            connect().set_terminated(self.id, "FAILED" if isinstance(error, Exception) else "KILLED")
+            status = "FAILED" if isinstance(error, Exception) else "KILLED"
+            # MLflow may be what failed. Its client would retry for minutes, and then hide the first error.
+            last_word = threading.Thread(target=self._finish_quietly, args=[status], daemon=True)
+            last_word.start()
+            last_word.join(LAST_WORD_SECONDS)
             raise
 
-    def finish(self) -> None:
-        connect().set_terminated(self.id)
+    def _finish_quietly(self, status: str) -> None:
+        with suppress(Exception):
+            self.finish(status)
+
+    def finish(self, status: str = "FINISHED") -> None:
+        connect().set_terminated(self.id, status)
+
+    def mark_killed(self) -> None:
+        if connect().get_run(self.id).info.status == "RUNNING":
+            self.finish("KILLED")
 
 
-class MetricLog:
-    """Sends metrics in batches: each call to MLflow costs as much as a small training step."""
-
-    def __init__(self, run_id: str) -> None:
-        self._run_id, self._sent = run_id, time.monotonic()
-        self._waiting: list[Metric] = []
-
-    def add(self, metrics: Mapping[str, float | None], step: int = 0) -> None:
-        now = int(time.time() * 1000)
-        self._waiting += [Metric(name, value, now, step) for name, value in metrics.items() if value is not None]
-        if time.monotonic() - self._sent > METRICS_SECONDS:
-            self.flush()
-
-    def flush(self) -> None:
-        connect().log_batch(self._run_id, metrics=self._waiting)
-        self._waiting, self._sent = [], time.monotonic()
+def points(metrics: Mapping[str, float | None], step: int = 0) -> list[Metric]:
+    now = int(time.time() * 1000)
+    return [Metric(name, value, now, step) for name, value in metrics.items() if value is not None]

@@ -12,19 +12,15 @@ from mlflow.types.type_hints import TypeFromExample
 
 class ServedModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
-        package, folder = context.model_config["package"], Path(context.artifacts["weights"])
-        self.sampling = import_module(f"{package}.config").Sampling
-        self.model = import_module(f"{package}.language_model").LanguageModel.load(folder)
+        models = import_module(f"{context.model_config['package']}.models")
+        self.model = models.load(Path(context.artifacts["weights"]))
 
     # With the hint `list[str]`, MLflow would replace the signature with one that has no parameters.
     def predict(self, context: Any, model_input: TypeFromExample, params: dict[str, Any] | None = None) -> list[str]:
-        return self.model.generate(model_input, self.sampling(**(params or {})))
+        return self.model(model_input, **(params or {}))
 
     def predict_stream(self, context: Any, model_input: str, params: dict[str, Any] | None = None) -> Iterator[str]:
-        """One prompt, then its continuation piece by piece."""
-        yield model_input
-        for _, piece in self.model.stream([model_input], self.sampling(**(params or {}))):
-            yield piece
+        yield from self.model.piece_by_piece(model_input, **(params or {}))
 
 
 set_model(ServedModel())

@@ -1,26 +1,48 @@
 """The connection to MLflow."""
 
 from functools import cache
+from pathlib import Path
 
 import mlflow
 import requests
+from filelock import FileLock
 from mlflow import MlflowClient
 
 from transformer.errors import UserError, require
 
 from ..corpus.addresses import is_url
-from ..workspace import Workspace
+from ..outputs import scratch_folder
+from ..workspace import SQLITE, Workspace
+from .relocation import EXPERIMENT_PREFIX, mend_paths
 
 
 def connect() -> MlflowClient:
     workspace = Workspace.current()
     if workspace.database:
-        workspace.database.parent.mkdir(parents=True, exist_ok=True)
+        _make_ready(workspace.database, workspace.artifacts)
     elif is_url(workspace.tracking_uri):
         _require_answer(workspace.tracking_uri)
     # A client of its own is not enough: `models:/` addresses resolve through the global URI.
     mlflow.set_tracking_uri(workspace.tracking_uri)
     return MlflowClient()
+
+
+@cache
+def _make_ready(database: Path, artifacts: Path) -> None:
+    database.parent.mkdir(parents=True, exist_ok=True)
+    if not database.exists():
+        # MLflow makes its tables in many steps, and cannot open a database whose making was cut off.
+        with FileLock(database.with_name("creating.lock")), scratch_folder(database.parent) as folder:
+            if not database.exists():
+                _create(folder / database.name, artifacts)
+                (folder / database.name).replace(database)
+    mend_paths(database, artifacts)
+
+
+def _create(database: Path, artifacts: Path) -> None:
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    SqlAlchemyStore(SQLITE + database.as_posix(), artifacts.as_uri()).engine.dispose()
 
 
 @cache
@@ -42,7 +64,7 @@ def is_empty() -> bool:
 
 def experiment_id(model: str) -> str:
     """Each model's runs share an experiment, with its artifacts in the workspace unless a server keeps them."""
-    client, workspace, name = connect(), Workspace.current(), f"hustings/{model}"
+    client, workspace, name = connect(), Workspace.current(), EXPERIMENT_PREFIX + model
     server_keeps_files = workspace.tracking_uri.startswith(("http", "databricks"))
     location = None if server_keeps_files else (workspace.artifacts / model).as_uri()
     experiment = client.get_experiment_by_name(name)
@@ -51,10 +73,5 @@ def experiment_id(model: str) -> str:
     require(
         experiment.lifecycle_stage == "active",
         f"The MLflow experiment {name} was deleted. Restore it, or train under another --name.",
-    )
-    require(
-        not workspace.database or location == experiment.artifact_location,
-        f"This workspace was moved or copied, and MLflow would write to {experiment.artifact_location}. "
-        "Train there, or under another --name.",
     )
     return experiment.experiment_id

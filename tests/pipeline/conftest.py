@@ -12,6 +12,7 @@ import pytest
 from ..speeches import speeches, write_json
 
 TINY = {"width": 32, "layers": 1, "context": 32, "bigrams": 0, "vocabulary": 400, "batch_size": 16}
+TRANSLATING = {"source_language": "en", "target_language": "fr", "baseline": "", "bertscore": False, "layers": 2}
 TINY_FLAGS = [f"--set={name}={value}" for name, value in TINY.items()]
 
 
@@ -26,14 +27,14 @@ class Shell:
     def home(self):
         return self.workspace.parent / "user"
 
-    def __call__(self, program, *arguments, check=True, **variables):
+    def __call__(self, program, *arguments, check=True, input="", **variables):
         self.workspace.mkdir(parents=True, exist_ok=True)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PREFECT", "HUSTINGS", "MLFLOW"))}
         result = subprocess.run(
             [self.programs / program, *map(str, arguments)],
             cwd=self.workspace,
             env=inherited | {"HOME": str(self.home), "MLFLOW_DISABLE_TELEMETRY": "true"} | variables,
-            stdin=subprocess.DEVNULL,
+            input=input,
             capture_output=True,
             encoding="utf-8",
             timeout=900,
@@ -73,10 +74,13 @@ def run_flow(shell, api):
 
     from flows.ingest_train import ingest_train
 
-    def run(name, source, steps=150, force=False, **settings):
+    def run(name, source, steps=150, force=False, recipe="speeches", tiny=True, **settings):
         if isinstance(source, list):
             source = write_json(shell.workspace / f"{name}.json", source)
-        return ingest_train(source=str(source), name=name, steps=steps, force=force, overrides=TINY | settings)
+        sources = list(source) if isinstance(source, tuple) else source and str(source)
+        return ingest_train(
+            recipe, sources, name, steps=steps, force=force, overrides=(TINY if tiny else {}) | settings
+        )
 
     server = {PREFECT_API_URL: api["url"], PREFECT_API_AUTH_STRING: api["auth_string"]}
     with pytest.MonkeyPatch.context() as patch, temporary_settings(server):

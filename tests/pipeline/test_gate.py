@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from tasks.metrics.tally import BITS_PER_BYTE, Tally
 from tasks.tracking.gate import Candidate, Champion, Comparison, decide
 from tasks.tracking.lineage import Lineage
 from tasks.tracking.registry import Registry
 from tasks.tracking.store import connect
 from transformer.errors import UserError
-from transformer.scoring import Scores
 
 
 def lineage(recipe, characters):
@@ -22,7 +22,7 @@ def holder(characters=100, **standing):
 
 
 def trailing_by(difference):
-    return Comparison(1.5 + difference, 1.5, (difference - 0.01, difference + 0.01), documents=40)
+    return Comparison(1.5 + difference, 1.5, (difference - 0.01, difference + 0.01), examples=40)
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,8 @@ def test_the_interval_matches_the_standard_error_of_paired_documents():
     random, sizes = np.random.default_rng(1), np.full(400, 1000)
     rival = random.normal(1000, 200, 400)
     ours = rival + random.normal(-5, 20, 400)
-    comparison = Comparison.of(*(Scores(nats, sizes, 0 * sizes, sizes, 0 * sizes) for nats in (ours, rival)))
-    half_width = 1.96 * np.std(ours - rival) / 400**0.5 / 1000 / np.log(2)
+    comparison = Comparison.of(*(Tally(BITS_PER_BYTE, np.column_stack([bits, sizes])) for bits in (ours, rival)))
+    half_width = 1.96 * np.std(ours - rival) / 400**0.5 / 1000
     expected = (comparison.difference - half_width, comparison.difference + half_width)
     assert comparison.interval == pytest.approx(expected, abs=0.15 * half_width)
 

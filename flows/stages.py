@@ -1,0 +1,83 @@
+"""The stages that every flow starts with, and those that it ends with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from prefect.runtime import flow_run
+
+from tasks.attendance import attending, record_outcome
+from tasks.convert import convert
+from tasks.download import download
+from tasks.evaluate import evaluate
+from tasks.handover import cancelling_on_exit, hand_over, wait_for
+from tasks.prepared import Prepared
+from tasks.recipe import Recipe
+from tasks.register import register
+from tasks.tokenize import tokenize
+from tasks.tracking.lineage import Lineage
+from tasks.tracking.parents import parent_of
+from tasks.tracking.runs import Run
+from tasks.train import train
+from transformer.errors import require
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: str
+    version: int
+    trained: bool
+    promoted: bool
+    reason: str
+    run_id: str
+    train_seconds: float
+    metrics: dict[str, float]
+    caveat: str
+    samples: list[str]
+    scorecard: dict[str, Any] | None
+
+    @property
+    def headline(self) -> str:
+        standing = "champion" if self.promoted else "challenger" if self.trained else "unchanged"
+        return f"{self.model}/{self.version} ({standing})"
+
+
+class Preparer:
+    """The first three stages. Each source is fetched once, and the other two skip what exists."""
+
+    def __init__(self) -> None:
+        self._copies: dict[tuple[str, ...], list[Path]] = {}
+
+    def __call__(self, recipe: Recipe) -> Prepared:
+        if recipe.source not in self._copies:
+            self._copies[recipe.source] = download(recipe)
+        text, parent = convert(recipe, self._copies[recipe.source]), parent_of(recipe)
+        return Prepared(text, tokenize(recipe, text, parent), parent)
+
+
+def lineage_of(recipe: Recipe, data: Prepared) -> Lineage:
+    return Lineage.of(recipe, data, flow_run.id)
+
+
+def conclude(recipe: Recipe, data: Prepared, run: Run, pool: str | None, trained: bool) -> Outcome:
+    """Each stage skips what is done, so after a pool's worker only `register` has work here."""
+    if pool and "evaluated" not in run.tags:
+        with attending(run), cancelling_on_exit([run]):
+            hand_over(pool, "evaluate", recipe, data, run)
+            failure = wait_for(pool, run)
+            require(not failure, failure)
+    train(recipe, data, run)
+    evaluation = evaluate(recipe, data.text, run)
+    registration = register(recipe, data.text, data.tokens, run)
+
+    outcome = Outcome(
+        model=recipe.name,
+        trained=trained,
+        run_id=run.id,
+        train_seconds=run.metrics["train_seconds"] if trained else 0.0,
+        **vars(registration),
+        **vars(evaluation),
+    )
+    is_news = trained or registration.promoted
+    record_outcome(f"{outcome.headline}. {outcome.reason if is_news else 'The data and the recipe are as they were.'}")
+    return outcome

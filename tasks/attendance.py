@@ -1,0 +1,52 @@
+"""Tie the work to the Prefect flow run that does it, so that others can tell what became of it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from filelock import FileLock
+from prefect import get_client
+from prefect.runtime import flow_run
+
+from transformer.errors import UserError
+
+from .labels import MODEL, OUTCOME
+from .tracking.runs import Run
+from .workspace import Workspace
+
+FULL_DISK = re.compile("No space left on device|disk is full|Disk quota exceeded")
+
+
+@contextmanager
+def working_on(model: str) -> Iterator[None]:
+    """Around a whole flow. The lock is its sign of life: the system frees it if the process dies."""
+    workspace = Workspace.current()
+    try:
+        workspace.make_services_folder()
+        sign = workspace.sign_of_life(flow_run.id)
+        sign.parent.mkdir(exist_ok=True)
+        label(MODEL, model)
+        with FileLock(sign):
+            try:
+                yield
+            except Exception:
+                sign.unlink(missing_ok=True)
+                raise
+            sign.unlink(missing_ok=True)
+    except Exception as error:
+        if FULL_DISK.search(str(error)):
+            raise UserError("The disk is full. Free some space, as `hustings prune` does, and run again.") from error
+        raise
+
+
+def attending(run: Run) -> AbstractContextManager[None]:
+    return run.attended(flow_run.id)
+
+
+def record_outcome(outcome: str) -> None:
+    label(OUTCOME, outcome)
+
+
+def label(name: str, value: str) -> None:
+    with get_client(sync_client=True) as client:
+        client.update_flow_run_labels(flow_run.id, {name: value})

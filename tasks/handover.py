@@ -1,0 +1,130 @@
+"""Have a pool's worker do a run's heavy stages. It needs no shared disk: the data travels through MLflow."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal
+
+from prefect import get_client
+from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterName
+from prefect.client.schemas.objects import FlowRun, WorkerStatus
+from prefect.client.schemas.sorting import FlowRunSort
+from prefect.context import FlowRunContext
+from prefect.deployments import run_deployment
+from prefect.exceptions import ObjectNotFound
+from prefect.states import Cancelled, Cancelling
+
+from transformer.errors import UserError, require
+
+from .corpus.addresses import public
+from .corpus.text_folder import TextFolder
+from .labels import AFTERMATH, TAKEN_UP
+from .outages import OUTAGE
+from .outputs import publish
+from .prepared import Prepared
+from .recipe import Recipe
+from .reporting import say
+from .tracking.runs import Run
+from .workers import POOLS
+from .workspace import Workspace
+
+Job = Literal["plan", "validate", "evaluate"]
+INPUTS = "inputs"  # the artifact folder
+POLL_SECONDS = 1
+NO_WORKER_SECONDS = 1800
+
+
+def usable_pool(pool: str | None) -> str | None:
+    """None if this run has the pool's only worker, for which it would wait for ever."""
+    require(pool in (None, *POOLS), f"There is no pool '{pool}'. Use {' or '.join(POOLS)}.")
+    context = FlowRunContext.get()
+    is_own = pool and context and context.flow_run and context.flow_run.work_pool_name == pool
+    return None if pool and is_own and workers_on(pool) < 2 else pool
+
+
+def hand_over(pool: str, job: Job, recipe: Recipe, data: Prepared, run: Run) -> None:
+    """A job that an earlier attempt left running is taken as it is."""
+    child = _child(run)
+    if child and _is_unsettled(child):
+        return
+    run.log_folder(data.text.path, f"{INPUTS}/text")
+    run.log_folder(data.tokens, f"{INPUTS}/tokens")
+    parameters = {
+        "job": job,
+        "run_id": run.id,
+        "settings": recipe.changes() | {"source": [public(source) for source in recipe.source]},
+        "folders": [data.text.path.name, data.tokens.name],
+        "parent": data.parent,
+    }
+    try:
+        run_deployment(f"train-evaluate/{pool}", parameters=parameters, flow_run_name=run.id, timeout=0)
+    except ObjectNotFound:
+        raise UserError(f"Nothing is deployed on the pool '{pool}'. Use cpu or gpu, after `hustings up`.") from None
+
+
+def received(run: Run, folders: list[str], parent: str | None) -> Prepared:
+    """The data that was handed over, in this worker's own workspace."""
+    require(all(name.isalnum() for name in folders), "The data's folders must be named by their hashes.")
+    workspace = Workspace.current()
+    text, tokens = workspace.text / folders[0], workspace.tokens / folders[1]
+    for kind, target in (("text", text), ("tokens", tokens)):
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with run.downloaded(f"{INPUTS}/{kind}", beside=target.parent) as copy:
+                publish(copy, target)
+    return Prepared(TextFolder(text), tokens, parent)
+
+
+@contextmanager
+def cancelling_on_exit(runs: list[Run]) -> Iterator[None]:
+    """No job outlives the flow that waits for it."""
+    try:
+        yield
+    except BaseException:
+        with suppress(*OUTAGE), get_client(sync_client=True) as client:
+            for child in filter(None, map(_child, runs)):
+                if child.state and not child.state.is_final():
+                    client.set_flow_run_state(child.id, Cancelled() if child.state.is_scheduled() else Cancelling())
+        raise
+
+
+def wait_for(pool: str, run: Run) -> str:
+    """Why the run's job failed, or nothing if it is done."""
+    unstaffed_since = None
+    while True:
+        with suppress(*OUTAGE):  # Prefect may be restarting
+            child = _child(run)
+            if child is None or child.state is None:
+                return "Its job was deleted."
+            if child.state.is_completed():
+                run.delete(INPUTS)
+                return ""
+            if not _is_unsettled(child):
+                return f"Its job on the pool '{pool}' ended as {child.state.name}. {child.state.message or ''}".strip()
+            if workers_on(pool):
+                unstaffed_since = None
+            elif unstaffed_since is None:
+                unstaffed_since = time.monotonic()
+                say(f"The pool '{pool}' has no worker. Waiting for one: `hustings worker --pool {pool}`.")
+            elif time.monotonic() - unstaffed_since > NO_WORKER_SECONDS:
+                raise UserError(f"The pool '{pool}' had no worker for {NO_WORKER_SECONDS // 60} minutes. Start one.")
+        time.sleep(POLL_SECONDS)
+
+
+def workers_on(pool: str) -> int:
+    with get_client(sync_client=True) as client:
+        return sum(worker.status == WorkerStatus.ONLINE for worker in client.read_workers_for_work_pool(pool))
+
+
+def _child(run: Run) -> FlowRun | None:
+    """The latest. They are named after the run, and so is one that takes up another."""
+    named = FlowRunFilter(name=FlowRunFilterName(any_=[run.id]))
+    with get_client(sync_client=True) as client:
+        found = client.read_flow_runs(flow_run_filter=named, sort=FlowRunSort.EXPECTED_START_TIME_DESC, limit=1)
+    return found[0] if found else None
+
+
+def _is_unsettled(child: FlowRun) -> bool:
+    if child.state and child.state.is_crashed():
+        return child.labels.get(AFTERMATH, TAKEN_UP) == TAKEN_UP
+    return not (child.state and child.state.is_final())

@@ -1,0 +1,1 @@
+"""Scores for translations, and the resampling that puts an interval on any score."""

@@ -1,0 +1,77 @@
+"""What an objective provides. torch is slow to import, so its modules import it only where they run a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from transformer.tokenizer import Tokenizer
+
+from ..corpus.fingerprints import Hashes
+from ..corpus.text_folder import AnyCorpus, TextFolder
+from ..metrics.tally import Tally
+from ..recipe import Recipe
+
+if TYPE_CHECKING:
+    from transformer.objectives import Tokens
+
+Report = Callable[[float], None]
+"""Hears what share of the work is done."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: dict[str, float]
+    caveat: str = ""
+    samples: list[str] = field(default_factory=list)
+    scorecard: dict[str, Any] | None = None
+    """A translator's scores with their intervals and signatures, beside a baseline's."""
+
+
+@dataclass(frozen=True)
+class Objective(ABC):
+    """An example is a passage or a pair, and a model is the kind that this objective trains."""
+
+    TRIVIAL_MODEL: ClassVar[str]
+    DECIDING_METRIC: ClassVar[str]
+
+    recipe: Recipe
+
+    @abstractmethod
+    def read(self, sources: Sequence[Path]) -> AnyCorpus: ...
+
+    @abstractmethod
+    def convert(self, sources: Sequence[Path], text: TextFolder) -> None: ...
+
+    @abstractmethod
+    def tokenize(self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None) -> None:
+        """With the tokenizer in the `parent` model's folder, else the `pretrained` one, else one that is fitted."""
+
+    @abstractmethod
+    def examples(self, text: TextFolder, split: str) -> list[Any]: ...
+
+    @abstractmethod
+    def unseen(self, examples: Sequence[Any], seen: Hashes) -> list[int]:
+        """The places of the examples that a model with these fingerprints may fairly be scored on."""
+
+    @abstractmethod
+    def evaluate(self, model: Any, text: TextFolder, inherited: Hashes, report: Report) -> tuple[Evaluation, str]:
+        """Scores on the test split, and a record of each example's, from which `recorded` makes a tally."""
+
+    @abstractmethod
+    def recorded(self, record: str) -> Tally: ...
+
+    @abstractmethod
+    def score(self, model: Any, examples: Sequence[Any]) -> tuple[Tally, dict[str, float]]:
+        """The tally that decides between two models, and the metrics that are quick to compute."""
+
+    @abstractmethod
+    def trivial(self, examples: Sequence[Any], tokens: "Tokens") -> Tally:
+        """What a first model must beat."""
+
+
+def leaving_out_inherited(fair: int, total: int) -> str:
+    if not fair:
+        return " A model that it was started from was trained on the test text."
+    return f" The scores leave out {total - fair} test texts that an earlier model trained on." * (fair < total)

@@ -1,0 +1,139 @@
+"""Write each source's target. Models are compared in chrF."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from transformer.errors import require
+from transformer.pair_folder import PairFolder
+from transformer.pair_tokenizer import PairTokenizer
+from transformer.tokenizer import Tokenizer
+
+from ..corpus.fingerprints import Hashes, found_in
+from ..corpus.pair_conversion import FEWEST_PAIRS, PairCorpus, build_pairs, sentence_hashes
+from ..corpus.pair_readers import Pair
+from ..corpus.splits import SPLITS, TEST, TRAIN
+from ..corpus.text_folder import TextFolder
+from ..metrics.scorecard import Scorer
+from ..metrics.tally import Tally
+from ..outputs import digest
+from .base import Evaluation, Objective, Report, leaving_out_inherited
+
+if TYPE_CHECKING:
+    from transformer.objectives import Tokens
+    from transformer.translator import Translator
+
+    from ..metrics.t5 import T5
+
+COLUMNS = dict.fromkeys(["id", "split", "source", "target"], pa.string())
+SAMPLES, SENTENCES_AT_ONCE = 10, 1000
+NOTHING_HELD_OUT = "Nothing was held out: the scores are on the pairs that it was trained on."
+
+
+class Translation(Objective):
+    TRIVIAL_MODEL = "handing back the source"
+    DECIDING_METRIC = "chrf"
+
+    def read(self, sources: Sequence[Path]) -> PairCorpus:
+        return build_pairs(sources, self.recipe.pairs, self.recipe.split, self.recipe.reading.encoding)
+
+    def convert(self, sources: Sequence[Path], text: TextFolder) -> None:
+        corpus = self.read(sources)
+        require(
+            not self.recipe.split.holds_out or {pair.split for pair in corpus.pairs} == set(SPLITS),
+            f"{', '.join(source.name for source in sources)} is too small to split, with {len(corpus.pairs):,} pairs. "
+            f"Give it {FEWEST_PAIRS} different pairs or more, or learn it whole: --set validation=0 --set test=0.",
+        )
+        rows = [{"id": digest(record["source"], record["target"])[:16], **record} for record in corpus.records()]
+        text.write_rows("pairs", rows, COLUMNS)
+        for split in SPLITS:
+            text.write_fingerprints(
+                split, [sentence_hashes(each for each in corpus.pairs if each.split == split).ravel()]
+            )
+        characters = sum(len(pair.source + pair.target) for pair in corpus.pairs)
+        text.write_facts(corpus, digest(sorted((row["id"], row["split"]) for row in rows)), characters)
+
+    def tokenize(self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None) -> None:
+        if parent:
+            tokenizer = PairTokenizer.load(parent)
+        else:
+            sources, targets = _sides(self.examples(text, TRAIN))
+            tokenizer = PairTokenizer.fit(
+                sources, targets, self.recipe.pairs.languages, self.recipe.tokenizer, pretrained
+            )
+        tokenizer.save(folder)
+        for split in SPLITS:
+            PairFolder(folder).write(split, text.batches(self._standing_for(split)))
+
+    def examples(self, text: TextFolder, split: str) -> list[Pair]:
+        return [Pair(row["source"], row["target"]) for row in text.rows(self._standing_for(split))]
+
+    def _standing_for(self, split: str) -> str:
+        return split if self.recipe.split.holds_out else TRAIN
+
+    def unseen(self, examples: Sequence[Pair], seen: Hashes) -> list[int]:
+        is_seen = found_in(sentence_hashes(examples), seen).any(axis=1) & self.recipe.split.holds_out
+        return np.flatnonzero(~is_seen).tolist()
+
+    def evaluate(
+        self, model: "Translator", text: TextFolder, inherited: Hashes, report: Report
+    ) -> tuple[Evaluation, str]:
+        pairs = self.examples(text, TEST)
+        translations, fair = translated(model, pairs, report), self.unseen(pairs, inherited)
+        places = fair or range(len(pairs))
+        scored = self.judged(self.recipe.name, model, [pairs[n] for n in places], [translations[n] for n in places])
+
+        caveat = NOTHING_HELD_OUT * (not self.recipe.split.holds_out) + leaving_out_inherited(len(fair), len(pairs))
+        if shared := len(pairs) - len(self.unseen(pairs, text.fingerprints(TRAIN))):
+            caveat += f" {shared:,} of the corpus's own test pairs share a sentence with its training pairs."
+        samples = [f"{pair.source} → {ours}" for pair, ours in zip(pairs[:SAMPLES], translations, strict=False)]
+        sources, references = _sides(pairs)
+        record = json.dumps({"sources": sources, "references": references, "translations": translations})
+        return Evaluation(scored.metrics, caveat.strip(), samples, scored.scorecard), record
+
+    def judged(self, name: str, model: "Translator | T5", pairs: Sequence[Pair], translations: list[str]) -> Evaluation:
+        from transformer.translator import Translator
+
+        sources, references = _sides(pairs)
+        scorer = Scorer(model.languages, self.recipe.evaluation, self.recipe.device)
+        card = scorer.scorecard(name, sources, translations, references)
+        forced = model.forced_scores(sources, references) if isinstance(model, Translator) else {}
+        return Evaluation(card.scores_of(name) | forced, scorecard=asdict(card))
+
+    def recorded(self, record: str) -> Tally:
+        from ..metrics.surface import chrf
+
+        texts = json.loads(record)
+        return chrf(texts["translations"], texts["references"])[0]
+
+    def score(self, model: "Translator", examples: Sequence[Pair]) -> tuple[Tally, dict[str, float]]:
+        from ..metrics.surface import bleu, chrf
+
+        sources, references = _sides(examples)
+        translations = model.translate(sources)
+        deciding, _ = chrf(translations, references)
+        return deciding, {"chrf": deciding.score, "bleu": bleu(translations, references, model.languages[1])[0].score}
+
+    def trivial(self, examples: Sequence[Pair], tokens: "Tokens") -> Tally:
+        from ..metrics.surface import chrf
+
+        sources, references = _sides(examples)
+        # Nothing beats handing back the source at copying, so there it is handed back in reverse.
+        return chrf([source[::-1] for source in sources] if sources == references else sources, references)[0]
+
+
+def translated(model: "Translator | T5", pairs: Sequence[Pair], report: Report) -> list[str]:
+    translations: list[str] = []
+    for first in range(0, len(pairs), SENTENCES_AT_ONCE):
+        translations += model.translate([pair.source for pair in pairs[first : first + SENTENCES_AT_ONCE]])
+        report(len(translations) / len(pairs))
+    return translations
+
+
+def _sides(pairs: Sequence[Pair]) -> tuple[list[str], list[str]]:
+    return [pair.source for pair in pairs], [pair.target for pair in pairs]

@@ -1,0 +1,34 @@
+"""MLflow records absolute paths. Mend them in a workspace that was moved or copied."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+EXPERIMENT_PREFIX = "hustings/"
+LOCATIONS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
+
+
+def mend_paths(database: Path, artifacts: Path) -> None:
+    """MLflow has no call for this. One transaction changes all of a model's paths, or none."""
+    if not database.exists():
+        return
+    with closing(sqlite3.connect(database, timeout=60)) as store, store:
+        tables = {name for (name,) in store.execute("SELECT name FROM sqlite_master")}
+        experiments = (
+            store.execute("SELECT name, artifact_location FROM experiments") if "experiments" in tables else []
+        )
+        for name, old in list(experiments):
+            new = (artifacts / name.removeprefix(EXPERIMENT_PREFIX)).as_uri()
+            if name.startswith(EXPERIMENT_PREFIX) and old.startswith("file:") and old != new:
+                for table, column in (place for place in LOCATIONS if place[0] in tables):
+                    store.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                        f"WHERE {column} = :old OR instr({column}, :old || '/') = 1",
+                        {"old": old, "new": new},
+                    )

@@ -1,0 +1,41 @@
+"""Find the run that a request carries on, or start one."""
+
+from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
+
+from .lineage import Lineage
+from .registry import Registry
+from .runs import Run
+from .training_log import CHECKPOINT_STEP
+
+PROGRESS_TAGS = (CHECKPOINT_STEP, "trained", "validated", "evaluated")
+
+
+def run_for(
+    model: str, lineage: Lineage, force: bool = False, sweep: Run | None = None, name: str | None = None
+) -> Run:
+    """One with a verdict, unless `force`; else one that was cut off; else a new one."""
+    nesting = {MLFLOW_PARENT_RUN_ID: sweep.id} if sweep else {}
+    earlier = {run: run.tags for run in Run.tagged(model, {"key": lineage.key, **nesting})}
+    finished = [run for run, tags in earlier.items() if "verdict" in tags]
+    # One whose version was since deleted counts for nothing.
+    kept = [] if force else [run for run in finished if Registry(model).of_run(run.id)]
+
+    for run, tags in earlier.items():
+        if run in kept:
+            return run
+        if run in finished:
+            break  # it has overtaken any that were cut off before it
+        if "trained" in tags and not (force and "validated" in tags):  # a sweep's loser was not cut off
+            return run
+        # A checkpoint means nothing under another tokenizer, or for another parent.
+        is_resumable = (tags.get("tokenizer_hash"), tags.get("parent")) == (lineage.tokenizer_hash, lineage.parent)
+        if is_resumable and not kept and "trained" not in tags:
+            return run
+    return kept[0] if kept else Run.start(model, lineage.tags(), name, within=sweep)
+
+
+def progress_of(runs: list[Run]) -> list[str]:
+    """What these runs have achieved. It changes whenever one gets further."""
+    return sorted(
+        f"{run.id} {name} {value}" for run in runs for name, value in run.tags.items() if name in PROGRESS_TAGS
+    )

@@ -1,0 +1,69 @@
+"""What a run sends to MLflow while it trains: its curves and its checkpoint."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from mlflow.entities import Metric
+
+from ..workspace import Workspace
+from .outbox import Outbox
+from .runs import WEIGHTS, Run, points
+from .store import connect
+
+CHECKPOINT = "checkpoint.safetensors"
+CHECKPOINT_STEP = "checkpoint_step"  # a tag
+PATIENCE_SECONDS = 1800
+METRICS_AT_ONCE = 1000  # MLflow's limit
+
+
+def checkpoint_file(run: Run) -> Path:
+    """Among the run's artifacts if they are on this disk, and otherwise in the workspace."""
+    address = urlsplit(run.artifact_uri)
+    is_here = address.scheme == "file" and Workspace.current().database
+    return (Path(url2pathname(address.path)) if is_here else Workspace.current().checkpoints / run.id) / CHECKPOINT
+
+
+def discard_checkpoint(run: Run) -> None:
+    path = checkpoint_file(run)
+    path.unlink(missing_ok=True)
+    run.delete(CHECKPOINT)
+    if path.parent.name == run.id and path.parent.exists() and not any(path.parent.iterdir()):
+        path.parent.rmdir()
+
+
+class TrainingLog(Outbox):
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.run, self.checkpoint = run, checkpoint_file(run)
+        self._travels = self.checkpoint.is_relative_to(Workspace.current().checkpoints)
+        self._points: list[Metric] = []
+
+    def fetch_checkpoint(self, own_step: int) -> None:
+        """Another worker may have come further than this one."""
+        if self._travels and int(self.run.tags.get(CHECKPOINT_STEP, 0)) > own_step and self.run.has(CHECKPOINT):
+            self.checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            with self.run.downloaded(CHECKPOINT, beside=self.checkpoint.parent) as copy:
+                copy.replace(self.checkpoint)
+
+    def add(self, metrics: Mapping[str, float | None], step: int = 0) -> None:
+        self._points += points(metrics, step)
+        self.put("metrics", self._send_points)
+
+    def add_checkpoint(self, step: int) -> None:
+        def send() -> None:
+            if self._travels:
+                self.run.log_file(self.checkpoint)
+            self.run.tag(CHECKPOINT_STEP, str(step))
+
+        self.put("checkpoint", send)
+
+    def add_weights(self, folder: Path) -> None:
+        """Returns once everything has arrived."""
+        self.finish_with(lambda: self.run.log_folder(folder, WEIGHTS), PATIENCE_SECONDS)
+
+    def _send_points(self) -> None:
+        while batch := self._points[:METRICS_AT_ONCE]:
+            connect().log_batch(self.run.id, metrics=batch)
+            del self._points[: len(batch)]
