@@ -7,6 +7,7 @@ from prefect.runtime import flow_run
 
 from tasks.attendance import working_on
 from tasks.handover import usable_pool
+from tasks.labels import SCHEDULED, UNATTENDED
 from tasks.locks import run_lock
 from tasks.recipe import load_recipe
 from tasks.reporting import say
@@ -52,7 +53,7 @@ def ingest_train(
         data = Preparer()(settings)
         lineage = lineage_of(settings, data)
         if loss := shrinkage(settings.name, lineage):
-            is_scheduled = "auto-scheduled" in flow_run.tags
+            is_scheduled = {SCHEDULED, UNATTENDED} & set(flow_run.tags)
             require(force or not is_scheduled, f"{loss} If that is meant, train it once with `hustings ingest-train`.")
             say(loss)
         run = run_for(settings.name, lineage, force)

@@ -19,6 +19,7 @@ from tasks.tracking.lineage import Lineage
 from tasks.tracking.parents import parent_of
 from tasks.tracking.runs import Run
 from tasks.train import train
+from tasks.workers import local
 from transformer.errors import require
 
 
@@ -52,7 +53,7 @@ class Preparer:
         if recipe.source not in self._copies:
             self._copies[recipe.source] = download(recipe)
         text, parent = convert(recipe, self._copies[recipe.source]), parent_of(recipe)
-        return Prepared(text, tokenize(recipe, text, parent), parent)
+        return Prepared(text, tokenize(recipe, text, parent), parent, tuple(self._copies[recipe.source]))
 
 
 def lineage_of(recipe: Recipe, data: Prepared) -> Lineage:
@@ -66,6 +67,7 @@ def conclude(recipe: Recipe, data: Prepared, run: Run, pool: str | None, trained
             hand_over(pool, "evaluate", recipe, data, run)
             failure = wait_for(pool, run)
             require(not failure, failure)
+    recipe = local(recipe, pool)
     train(recipe, data, run)
     evaluation = evaluate(recipe, data.text, run)
     registration = register(recipe, data.text, data.tokens, run)

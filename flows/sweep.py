@@ -16,11 +16,12 @@ from tasks.outputs import digest
 from tasks.prepared import Prepared
 from tasks.recipe import Recipe, load_recipe
 from tasks.reporting import say, show_table
-from tasks.sweeping import Trial, fixed_settings, mark_winner, table_of, trials_of
+from tasks.sweeping import Trial, fixed_settings, mark_winner, table_of, trials_of, with_first_data
 from tasks.tracking.resuming import run_for
 from tasks.tracking.runs import Run
 from tasks.train import PLAN, plan_of, train
 from tasks.validate import validate
+from tasks.workers import local
 from tasks.workspace import Workspace
 from transformer.errors import UserError, require
 from transformer.plan import Plan
@@ -66,6 +67,7 @@ def sweep(
     trials, prepare, pool = trials_of(grid, one_at_a_time), Preparer(), usable_pool(pool)
 
     with working_on(base.name), run_lock(base.name):
+        base = with_first_data(base, trials, home)
         data = prepare(base)
         tags = {"sweep": digest(lineage_of(base, data).key, [trial.settings for trial in trials])}
         latest = Run.tagged(base.name, tags)[:1]
@@ -103,7 +105,7 @@ def _plan(base: Recipe, data: Prepared, parent: Run, pool: str | None) -> Plan:
             hand_over(pool, "plan", base, data, parent)
             failure = wait_for(pool, parent)
             require(not failure, failure)
-    return Plan.from_json(parent.tags[PLAN]) if PLAN in parent.tags else plan_of(base, data, parent)
+    return Plan.from_json(parent.tags[PLAN]) if PLAN in parent.tags else plan_of(local(base, pool), data, parent)
 
 
 def _run_trials(trials: list[Trial], work: dict[str, Work], pool: str | None) -> None:
@@ -121,8 +123,8 @@ def _run_trials(trials: list[Trial], work: dict[str, Work], pool: str | None) ->
                 require(
                     not failure and (not pool or "validated" in run.tags), failure or "It repeats a trial that failed."
                 )
-                train(recipe, data, run)
-                validate(recipe, data, run)
+                train(local(recipe, pool), data, run)
+                validate(local(recipe, pool), data, run)
                 trial.fill_in(run)
 
 

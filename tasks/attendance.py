@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from filelock import FileLock
 from prefect import get_client
 from prefect.runtime import flow_run
 
 from transformer.errors import UserError
 
 from .labels import MODEL, OUTCOME
+from .signs_of_life import sign_of_life
 from .tracking.runs import Run
 from .workspace import Workspace
 
@@ -19,20 +19,11 @@ FULL_DISK = re.compile("No space left on device|disk is full|Disk quota exceeded
 
 @contextmanager
 def working_on(model: str) -> Iterator[None]:
-    """Around a whole flow. The lock is its sign of life: the system frees it if the process dies."""
-    workspace = Workspace.current()
+    """Around a whole flow."""
     try:
-        workspace.make_services_folder()
-        sign = workspace.sign_of_life(flow_run.id)
-        sign.parent.mkdir(exist_ok=True)
-        label(MODEL, model)
-        with FileLock(sign):
-            try:
-                yield
-            except Exception:
-                sign.unlink(missing_ok=True)
-                raise
-            sign.unlink(missing_ok=True)
+        with sign_of_life(Workspace.current(), flow_run.id):
+            label(MODEL, model)
+            yield
     except Exception as error:
         if FULL_DISK.search(str(error)):
             raise UserError("The disk is full. Free some space, as `hustings prune` does, and run again.") from error

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from prefect import get_client
@@ -19,11 +20,11 @@ from transformer.errors import UserError, require
 from .corpus.addresses import public
 from .corpus.text_folder import TextFolder
 from .labels import AFTERMATH, TAKEN_UP
-from .outages import OUTAGE
 from .outputs import publish
 from .prepared import Prepared
 from .recipe import Recipe
 from .reporting import say
+from .states import OUTAGE, reason_for
 from .tracking.runs import Run
 from .workers import POOLS
 from .workspace import Workspace
@@ -45,7 +46,7 @@ def usable_pool(pool: str | None) -> str | None:
 def hand_over(pool: str, job: Job, recipe: Recipe, data: Prepared, run: Run) -> None:
     """A job that an earlier attempt left running is taken as it is."""
     child = _child(run)
-    if child and _is_unsettled(child):
+    if child and _is_unsettled(child) and child.state_name != "Cancelling":
         return
     run.log_folder(data.text.path, f"{INPUTS}/text")
     run.log_folder(data.tokens, f"{INPUTS}/tokens")
@@ -53,7 +54,7 @@ def hand_over(pool: str, job: Job, recipe: Recipe, data: Prepared, run: Run) -> 
         "job": job,
         "run_id": run.id,
         "settings": recipe.changes() | {"source": [public(source) for source in recipe.source]},
-        "folders": [data.text.path.name, data.tokens.name],
+        "folders": data.folders,
         "parent": data.parent,
     }
     try:
@@ -100,7 +101,7 @@ def wait_for(pool: str, run: Run) -> str:
                 run.delete(INPUTS)
                 return ""
             if not _is_unsettled(child):
-                return f"Its job on the pool '{pool}' ended as {child.state.name}. {child.state.message or ''}".strip()
+                return f"Its job on the pool '{pool}' ended as {child.state.name}. {reason_for(child.state)}".strip()
             if workers_on(pool):
                 unstaffed_since = None
             elif unstaffed_since is None:
@@ -126,5 +127,7 @@ def _child(run: Run) -> FlowRun | None:
 
 def _is_unsettled(child: FlowRun) -> bool:
     if child.state and child.state.is_crashed():
-        return child.labels.get(AFTERMATH, TAKEN_UP) == TAKEN_UP
+        # The janitor beside each of our workers says within seconds whether it takes the job up again.
+        is_recent = datetime.now(UTC) - child.state.timestamp < timedelta(minutes=10)
+        return child.labels.get(AFTERMATH, TAKEN_UP * is_recent) == TAKEN_UP
     return not (child.state and child.state.is_final())

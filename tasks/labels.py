@@ -7,3 +7,7 @@ FRUITLESS = "hustings.fruitless"  # how many times in a row it was taken up sinc
 PROGRESS = "hustings.progress"
 
 TAKEN_UP = "It was taken up again."
+
+SCHEDULED = "auto-scheduled"  # Prefect's tag on the runs of a schedule
+UNATTENDED = "unattended"  # the tag that takes its place when such a run is taken up again
+MISSED = "Missed"  # the state of a scheduled run that a later one replaced

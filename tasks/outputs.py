@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -40,6 +41,9 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 
 def publish(folder: Path, target: Path) -> None:
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())  # or a power cut could leave the new name on empty files
     try:
         folder.rename(target)
     except OSError:

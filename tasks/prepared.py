@@ -12,3 +12,9 @@ class Prepared:
     tokens: Path
     parent: str | None
     """The model to start from, with any alias resolved."""
+    copies: tuple[Path, ...] = ()
+
+    @property
+    def folders(self) -> list[str]:
+        """The names of its folders in data/text, data/tokens and data/raw."""
+        return [self.text.path.name, self.tokens.name, *(copy.parent.name for copy in self.copies)]

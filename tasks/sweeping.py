@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
+from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from transformer.errors import require
+from transformer.errors import UserError, require
 from transformer.plan import Plan
 
 from .recipe import Recipe, full_name
@@ -21,6 +23,7 @@ FIXED = {
     "model": ("width", "layers", "encoder_layers", "heads", "feed_forward", "bigrams", "dropout"),
     "training": ("batch_size", "weight_decay", "compile"),
 }
+NOT_DATA = ("model.", "training.", "budget.")
 TITLES = {"bits_per_byte": "bits per byte", "bleu": "BLEU", "chrf": "chrF"}
 
 Grid = Mapping[str, Sequence[Any]]
@@ -61,6 +64,14 @@ def trials_of(grid: Grid, one_at_a_time: bool) -> list[Trial]:
         count <= MOST_TRIALS, f"The grid has {count:,} trials, and the limit is {MOST_TRIALS}. Try --one-at-a-time."
     )
     return [Trial(dict(zip(values, chosen, strict=True))) for chosen in product(*values.values())]
+
+
+def with_first_data(base: Recipe, trials: Sequence[Trial], folder: Path) -> Recipe:
+    """The model is sized on the first trial's data, so that none is prepared that no trial uses."""
+    data = {name: value for name, value in trials[0].settings.items() if not name.startswith(NOT_DATA)}
+    with suppress(UserError):  # that trial will fail by itself
+        return base.changed(data, folder)
+    return base
 
 
 def fixed_settings(plan: Plan, base: Recipe, trials: Sequence[Trial]) -> dict[str, Any]:

@@ -54,16 +54,16 @@ def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: "Model | None" = N
 
 def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
     from transformer import training
-    from transformer.checkpoint import step_of
+    from transformer.checkpoint import standing_in
     from transformer.loop import Progress
     from transformer.objectives import open_tokens
 
     parent, inherited = load_with_exposure(data.parent, "cpu") if data.parent else (None, Exposure())
     log = TrainingLog(run)
-    log.fetch_checkpoint(step_of(log.checkpoint))
+    log.fetch_checkpoint(standing_in(log.checkpoint).step)
     started = time.monotonic()  # a slow download must not eat the budget
-    plan, earlier = plan_of(recipe, data, run, parent), 0.0
-    _announce(plan, data, step_of(log.checkpoint))
+    plan, earlier = plan_of(recipe, data, run, parent), standing_in(log.checkpoint)
+    _announce(plan, data, earlier.step)
     run.log_settings(dict(dotted({**asdict(plan), "tokenizer": asdict(recipe.tokenizer)})))
     run.log_text(explained(recipe), "recipe.yaml")
     run.log_file(data.text.facts_file)
@@ -71,8 +71,6 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
     with log, shared_progress_bar("Training") as show, TemporaryDirectory() as folder:
 
         def report(now: Progress) -> None:
-            nonlocal earlier
-            earlier = max(0.0, now.seconds - (time.monotonic() - started))
             log.add({"train_loss": now.loss, "validation_loss": now.validation_loss}, now.step)
             if now.has_checkpoint:
                 log.add_checkpoint(now.step)
@@ -81,7 +79,7 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
         model = training.train(open_tokens(data.tokens), plan, parent, report, started, log.checkpoint)
         model.save(Path(folder))
         Exposure(data.text.fingerprints(TRAIN, VALIDATION), inherited.everything()).save(Path(folder))
-        log.add({"train_seconds": earlier + time.monotonic() - started, "parameters": model.network.size()})
+        log.add({"train_seconds": earlier.seconds + time.monotonic() - started, "parameters": model.network.size()})
         log.add_weights(Path(folder))
 
 

@@ -37,10 +37,6 @@ class Workspace:
         """Where a run whose artifacts are elsewhere writes its checkpoint first."""
         return self.home / "data" / "checkpoints"
 
-    def sign_of_life(self, flow_run_id: object) -> Path:
-        """A file that a flow keeps locked while it runs."""
-        return self.services / "running" / str(flow_run_id)
-
     @property
     def services(self) -> Path:
         """Prefect's database, the services' logs and their secret."""
@@ -55,7 +51,7 @@ class Workspace:
         """MLflow's SQLite file, unless MLFLOW_TRACKING_URI names a server."""
         uri = os.environ.get("MLFLOW_TRACKING_URI")
         if not uri:
-            return self.home / "mlruns" / "mlflow.db"
+            return (self.home / "mlruns" / "mlflow.db").resolve()
         return Path(uri.removeprefix(SQLITE)).resolve() if uri.startswith(SQLITE) else None
 
     @property

@@ -53,7 +53,7 @@ class Source(ThreadingHTTPServer):
 
     def __init__(self, body):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.body, self.faults, self.requests, self.statuses = body, [], [], []
+        self.body, self.faults, self.requests, self.statuses, self.paths = body, [], [], [], []
         self.url = f"http://127.0.0.1:{self.server_port}/speeches.tgz"
 
 
@@ -64,6 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
         fault = server.faults.pop(0) if server.faults else None
         status = fault if isinstance(fault, int) else 304 if self.headers["If-None-Match"] == tag else 200
         server.requests.append(self.headers)
+        server.paths.append(self.path)
         server.statuses.append(status)
 
         body = server.body if status == 200 else b""

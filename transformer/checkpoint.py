@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import nn
 
 from .errors import require
@@ -46,21 +46,19 @@ def save_checkpoint(path: Path, standing: Standing, networks: nn.Module, optimiz
 
 
 @torch.no_grad()
-def load_checkpoint(path: Path, networks: nn.Module, optimizers: Optimizers) -> Standing:
-    with safe_open(path, "pt") as file:
-        require(int(file.metadata()["format"]) <= FORMAT, f"A newer Hustings wrote {path}. Upgrade to go on with it.")
-        tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-        standing = Standing(**json.loads(file.metadata()["standing"]))
+def load_checkpoint(path: Path, networks: nn.Module, optimizers: Optimizers) -> None:
+    tensors = {name: tensor.clone() for name, tensor in load_file(path).items()}  # the file will be replaced
     for name, parameter in networks.named_parameters():
         parameter.copy_(tensors.pop(name))
     optimizers.restore(tensors)
-    return standing
 
 
-def step_of(path: Path) -> int:
-    """0 if there is no checkpoint, or only a damaged one."""
+def standing_in(path: Path) -> Standing:
+    """The start, if there is no checkpoint or only a damaged one."""
     try:
         with safe_open(path, "pt") as file:
-            return json.loads(file.metadata()["standing"])["step"]
+            metadata = file.metadata()
     except (OSError, SafetensorError):
-        return 0
+        return Standing()
+    require(int(metadata["format"]) <= FORMAT, f"A newer Hustings wrote {path}. Upgrade to go on with it.")
+    return Standing(**json.loads(metadata["standing"]))

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from . import ranks
 from .batches import Examples
-from .checkpoint import Standing, load_checkpoint, save_checkpoint, step_of
+from .checkpoint import Standing, load_checkpoint, save_checkpoint, standing_in
 from .devices import keep_freed_memory, seed_dropout
 from .errors import require
 from .gradients import accumulate_gradients, learner, mean_loss
@@ -86,8 +86,9 @@ class Trainer:
     def fit(self, started: float, report: Callable[[Progress], None], checkpoint: Path | None = None) -> None:
         """Train until the budget is spent, from the `checkpoint` file if there is one."""
         keep_freed_memory()
-        if checkpoint and step_of(checkpoint):
-            self.standing = load_checkpoint(checkpoint, self.networks, self.optimizers)
+        self.standing = standing_in(checkpoint) if checkpoint else Standing()
+        if checkpoint and self.standing.step:
+            load_checkpoint(checkpoint, self.networks, self.optimizers)
         elif self.plan.warm_start:  # so that the result is never worse than the parent
             self.validate()
         if self.plan.training.compile:

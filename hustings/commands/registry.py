@@ -17,14 +17,14 @@ SCORES = ("bits_per_byte", "bleu", "chrf")
 
 def models(*, as_json: AsJson = False) -> None:
     """List every version of every registered model."""
-    rows = list(_versions())
+    rows = list(versions())
     if as_json:
         print_json(rows)
     elif not rows:
         print("No models are registered here. `hustings ingest-train sotu` trains one.")
     else:
         cells = (
-            [f"{row['name']}/{row['version']}", " ".join(row["aliases"]), _score(row), row["registered"]]
+            [f"{row['name']}/{row['version']}", " ".join(row["aliases"]), score_of(row), row["registered"]]
             for row in rows
         )
         print_table([["model", "aliases", "test score", "registered"], *cells])
@@ -70,11 +70,11 @@ def _moving_champion(name: str, must_exist: int | str) -> Iterator["Registry"]:
         print(f"{name}/{registry.aliases()[CHAMPION]} is the champion.")
 
 
-def _score(row: dict[str, Any]) -> str:
+def score_of(row: dict[str, Any]) -> str:
     return describe({name: row[name] for name in SCORES if row[name] is not None})
 
 
-def _versions() -> Iterator[dict[str, Any]]:
+def versions() -> Iterator[dict[str, Any]]:
     from tasks.tracking.registry import Registry, model_names
 
     for registry in map(Registry, model_names()):

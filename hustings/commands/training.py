@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from tasks.workspace import Workspace
 from transformer.errors import require
 
 from .options import AsJson, Settings, describe, overrides, print_json, print_scorecard, print_table
@@ -50,10 +51,11 @@ class Training:
 
     def parameters(self, recipe: "Recipe") -> dict[str, Any]:
         """A flow's, with the recipe by value. Prefect must be connected."""
+        from tasks.corpus.addresses import relative
         from tasks.queries import hidden
 
         settings = recipe.changes()
-        sources = [hidden(source) for source in settings.pop("source")]
+        sources = [hidden(relative(source, Workspace.current().home)) for source in settings.pop("source")]
         return {
             "recipe": "",
             "name": settings.pop("name"),

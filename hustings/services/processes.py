@@ -5,8 +5,9 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
@@ -29,6 +30,9 @@ class Service:
 
     name: str
     workspace: Workspace
+    arguments: Sequence[str] = ()
+    """To start it with, after `python -m`."""
+    environment: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def log(self) -> Path:
@@ -39,20 +43,31 @@ class Service:
         return f"{self.name} {self.workspace.home}"
 
     def processes(self) -> list[psutil.Process]:
-        every = psutil.process_iter(["environ"])
+        every = psutil.process_iter(["environ", "cmdline"])
         return [each for each in every if (each.info["environ"] or {}).get(MARKER) == self._marker]
 
     def setting(self, name: str) -> str | None:
         """A variable that the service was started with, or None if it is not running."""
         return next((each.info["environ"].get(name) for each in self.processes()), None)
 
-    def start(self, arguments: list[str], environment: dict[str, str], stdin: int = subprocess.DEVNULL) -> None:
-        """Run `python -m` with these arguments."""
+    def is_running(self) -> bool:
+        """Its own process, and not just a child that outlived it."""
+        return any((each.info["cmdline"] or [])[2:] == list(self.arguments) for each in self.processes())
+
+    def revive(self) -> bool:
+        """Start it unless it is running. Returns whether it did."""
+        if self.is_running():
+            return False
+        self.stop()  # what is left of it would hold its port, or its cores
+        self.start()
+        return True
+
+    def start(self, stdin: int = subprocess.DEVNULL) -> None:
         with self.log.open("ab") as log:
             subprocess.Popen(
-                [sys.executable, "-m", *arguments],
+                [sys.executable, "-m", *self.arguments],
                 cwd=self.workspace.services,  # in the user's folder, a stray tasks.py would hide ours
-                env={**os.environ, **environment, MARKER: self._marker},
+                env={**os.environ, **self.environment, MARKER: self._marker},
                 stdin=stdin,
                 stdout=log,
                 stderr=log,
@@ -63,22 +78,33 @@ class Service:
 
     def wait_until_it_answers(self, port: int, path: str) -> None:
         deadline = time.monotonic() + START_SECONDS
-        while not _answers(port, path):
+        while not answers(port, path):
             alive = self.processes() and time.monotonic() < deadline
             require(alive, f"The {self.name} service did not start. See {self.log}.")
             time.sleep(0.2)
 
     def stop(self) -> bool:
-        """Ask, then insist. Returns whether anything was running."""
+        """Returns whether anything was running."""
         was_running = bool(self.processes())
-        for end in (psutil.Process.terminate, psutil.Process.kill):
-            for process in self.processes():
-                with suppress(psutil.NoSuchProcess):
-                    end(process)
-            deadline = time.monotonic() + STOP_SECONDS
-            while self.processes() and time.monotonic() < deadline:
-                time.sleep(0.1)
+        end(self.processes)
         return was_running
+
+
+def end(find: Callable[[], list[psutil.Process]]) -> None:
+    """Ask, then insist."""
+    for signal in (psutil.Process.terminate, psutil.Process.kill):
+        for process in find():
+            with suppress(psutil.NoSuchProcess):
+                signal(process)
+        deadline = time.monotonic() + STOP_SECONDS
+        while any(map(_is_alive, find())) and time.monotonic() < deadline:
+            time.sleep(0.1)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def free_port(named: int | None = None, usual: int = 0) -> int:
@@ -89,7 +115,7 @@ def free_port(named: int | None = None, usual: int = 0) -> int:
     raise UserError(f"Port {named} is in use. Name another: see `hustings up --help`.")
 
 
-def _answers(port: int, path: str) -> bool:
+def answers(port: int, path: str) -> bool:
     connection = HTTPConnection(LOOPBACK, port, timeout=5)
     try:
         connection.request("GET", path)

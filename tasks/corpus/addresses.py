@@ -43,6 +43,13 @@ def absolute(source: str, folder: Path) -> str:
     return str((folder / Path(source).expanduser()).resolve()) if is_path(source) else source
 
 
+def relative(source: str, folder: Path) -> str:
+    """A path within `folder` moves with it."""
+    return (
+        f"./{Path(source).relative_to(folder)}" if is_path(source) and Path(source).is_relative_to(folder) else source
+    )
+
+
 def public(source: str) -> str:
     """The source as it may be shown and recorded: a URL's query can hold a secret."""
     return urlsplit(source)._replace(query="", fragment="").geturl() if is_url(source) else source

@@ -18,7 +18,7 @@ from typing import IO, Any
 from transformer.errors import UserError, require
 
 MOST_BYTES = 4 * 2**30  # unpacked from one file
-MOST_FILE_BYTES = 2**30  # each file is decoded whole
+MOST_FILE_BYTES = 2**30  # a text file is held whole
 MOST_RATIO, ANY_RATIO_BYTES = 100, 2**29  # text packs to a quarter or so; only a bomb packs to a hundredth
 MOST_MEMBERS = 200_000
 MOST_LAYERS = 6  # a .tar.gz has two
@@ -29,14 +29,22 @@ DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile)
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError)
 
 
 @dataclass(frozen=True)
 class File:
     name: str
     """Its path within the source, without a suffix such as .gz."""
-    data: bytes
+    stream: io.BufferedReader
+    """It can be read only until the next file is asked for."""
+
+    @property
+    def start(self) -> bytes:
+        return self.stream.peek()
+
+    def in_memory(self) -> "File":
+        return File(self.name, io.BufferedReader(io.BytesIO(self.stream.read())))
 
     @property
     def suffix(self) -> str:
@@ -58,7 +66,7 @@ def sizes_in(source: Path) -> list[tuple[str, int]]:
 
 
 def files_in(source: Path) -> Iterator[File]:
-    return (File(name, data) for name, data in _each(source, lambda _, stream: stream.read()))
+    return (File(name, stream) for name, stream in _each(source, lambda _, stream: stream))
 
 
 def _each(source: Path, take: Callable[[str, IO[bytes]], Any]) -> Iterator[tuple[str, Any]]:
@@ -157,7 +165,10 @@ class _Counted(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(min(len(buffer), CHUNK))
+        try:
+            data = self._stream.read(min(len(buffer), CHUNK))
+        except OSError as error:  # bz2 has no error of its own
+            raise EOFError(error) from None
         self._count(len(data))
         buffer[: len(data)] = data
         return len(data)

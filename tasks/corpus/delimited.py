@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 
 from transformer.errors import UserError
@@ -29,14 +28,26 @@ def usual_width(grid: Grid) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def cut(name: str, text: str, is_header: Callable[[list[str]], bool]) -> Grid:
+def grids(name: str, blocks: Iterator[str], is_header: Callable[[list[str]], bool]) -> Iterator[Grid]:
+    """The rows, about a block at a time."""
+    text, lines_behind = next(blocks), 0
     separator = max(SEPARATORS, key=lambda each: _plausibility(text, each, is_header))
+    for block in blocks:
+        # The last row may go on in the next block.
+        whole = max((number for number, _ in _quoted(text, separator, strict=False)), default=1) - 1
+        end = sum(len(line[0]) for line in islice(LINE.finditer(text), whole))
+        yield _cut(name, text[:end], separator, lines_behind)
+        text, lines_behind = text[end:] + block, lines_behind + whole
+    yield _cut(name, text, separator, lines_behind)
+
+
+def _cut(name: str, text: str, separator: str, behind: int) -> Grid:
     if '"' not in text:
-        return filled(_plain(text, separator))
+        return filled(_plain(text, separator, behind))
     try:
-        quoted = filled(_quoted(text, separator, strict=True))
+        quoted = filled(_quoted(text, separator, behind, strict=True))
     except csv.Error as error:
-        plain = filled(_plain(text, separator))
+        plain = filled(_plain(text, separator, behind))
         if separator == "\t" or _is_even(plain):  # its quotes are just text
             return plain
         raise UserError(f"{name}, {error}: a quote is not closed. Quote the cell, and double those in it.") from None
@@ -44,7 +55,7 @@ def cut(name: str, text: str, is_header: Callable[[list[str]], bool]) -> Grid:
         return quoted
 
     # Most tab-separated files have no quoting, and a stray quote must not swallow the rows up to the next one.
-    plain = filled(_plain(text, separator))
+    plain = filled(_plain(text, separator, behind))
     if _is_even(plain) and (usual_width(plain) > 1 or len(plain) == len(quoted)):
         return quoted if _was_quoted(plain) else plain
     return quoted if _is_even(quoted) else plain
@@ -52,9 +63,7 @@ def cut(name: str, text: str, is_header: Callable[[list[str]], bool]) -> Grid:
 
 def _plausibility(text: str, separator: str, is_header: Callable[[list[str]], bool]) -> tuple[int, float]:
     """The separator that shows the widest header wins, and then the one that most rows agree on."""
-    sample: Grid = []
-    with suppress(csv.Error):
-        sample = filled(islice(_quoted(text, separator, strict=False), SAMPLE_ROWS))
+    sample = filled(islice(_quoted(text, separator, strict=False), SAMPLE_ROWS))
     if separator == "\t" and usual_width(plain := filled(islice(_plain(text, "\t"), SAMPLE_ROWS))) > 1:
         sample = plain
     width = usual_width(sample)
@@ -64,20 +73,20 @@ def _plausibility(text: str, separator: str, is_header: Callable[[list[str]], bo
     return headers[0] if headers else 0, agreeing + (separator == "\t" and (agreeing > 0.5 or bool(headers)))
 
 
-def _plain(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(LINE.finditer(text), start=1):
+def _plain(text: str, separator: str, behind: int = 0) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(LINE.finditer(text), start=behind + 1):
         yield number, line[0].removesuffix("\n").split(separator)
 
 
-def _quoted(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    lines = (line[0] if line[0].count('"') else line[0].replace("\r", " ") for line in LINE.finditer(text))
+def _quoted(text: str, separator: str, behind: int = 0, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    lines = (line[0].replace("\r", " ") for line in LINE.finditer(text))  # the reader refuses a lone one
     reader, number = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=strict), 1
     try:
         for cells in reader:
-            yield number, cells
+            yield behind + number, cells
             number = reader.line_num + 1
     except csv.Error:
-        raise csv.Error(f"line {number}") from None
+        raise csv.Error(f"line {behind + number}") from None
 
 
 def _is_even(grid: Grid) -> bool:

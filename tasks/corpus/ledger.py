@@ -22,14 +22,14 @@ class Drop:
 @dataclass(frozen=True)
 class Ledger:
     dropped: list[Drop] = field(default_factory=list)
-    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    notes: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     """Each note, with the files that it holds for."""
 
     def drop(self, reason: str, origin: str, characters: int = 0, detail: str = "") -> None:
         self.dropped.append(Drop(reason, origin, characters, detail))
 
     def note(self, note: str, origin: str = "") -> None:
-        self.notes[note].append(origin)
+        self.notes[note][origin] = None
 
     def summary(self) -> Iterator[str]:
         for reason in sorted({drop.reason for drop in self.dropped}):

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from transformer.errors import UserError, require
@@ -23,6 +25,7 @@ SPLIT_NAMES = {
     TEST: "test|tst|newstest|testing",
 }
 SAMPLE_ROWS = 1000
+NAME = attrgetter("name")
 REMEDY = "Set source_field and target_field"
 
 
@@ -43,7 +46,7 @@ class PairReader:
 
     def read(self, sources: Sequence[Path]) -> Iterator[Pair]:
         """Aligned files may come from separate sources."""
-        files = [file for path in sources if sizes_in(path) for file in files_in(path)]
+        files = [file.in_memory() for path in sources if sizes_in(path) for file in files_in(path)]
         groups: dict[str, dict[str, File]] = defaultdict(dict)
         for number, file in enumerate(files):
             stem, label = self._stem_and_label(file)
@@ -53,7 +56,7 @@ class PairReader:
                 groups[stem if label and label not in groups[stem] else str(number)][label] = file
 
         for group in filter(None, groups.values()):
-            for pair in self._aligned(group) if len(group) > 1 else self._tabled(*group.values()):
+            for pair in self._aligned(group) if len(group) > 1 else self._tabled(*next(iter(group.items()))):
                 source, target = pair.source.strip(), pair.target.strip()
                 if source and target:
                     first, second = (target, source) if self.config.reverse else (source, target)
@@ -87,18 +90,19 @@ class PairReader:
             yield Pair(source, target, split, f"{first.name}, line {number}")
 
     def _lines(self, file: File) -> list[str]:
-        text = decode(file.name, file.data, self.encoding, lambda note: self.ledger.note(note, file.name))
+        text = decode(file.name, file.stream.read(), self.encoding, lambda note: self.ledger.note(note, file.name))
         return text.removesuffix("\n").split("\n")  # splitlines() would also break at U+2028, within a sentence
 
-    def _tabled(self, file: File) -> Iterator[Pair]:
+    def _tabled(self, label: str, file: File) -> Iterator[Pair]:
         found = tables_in(file, self._is_header, self.encoding, self.ledger)
         if isinstance(found, str):
             require(
-                "\t" in found or not found.strip() or not self._stem_and_label(file)[1],
+                "\t" in found or not found.strip() or not label,
                 f"{file.name} has no partner in the other language. Give both files, or a folder with both.",
             )
-            found = [from_text(file.name, found, self._is_header, self.ledger)]
-        for table in (each for each in found if each.rows):
+            found = from_text(file.name, [found], self._is_header, self.ledger)
+        wholes = (Table(name, [row for part in parts for row in part.rows]) for name, parts in groupby(found, NAME))
+        for table in (each for each in wholes if each.rows):
             source, target = self._by_label(table.fields, table.name) or self._by_place(table)
             split = split_named_in(table.name)
             for row in table.rows:
@@ -170,7 +174,7 @@ def _mostly(pattern: str, cells: Iterable[str]) -> bool:
 
 def _is_tabbed(file: File) -> bool:
     """Tatoeba's fra.txt is named after one language, and holds two."""
-    start = file.data[:20_000]
+    start = file.start
     return start.count(b"\t") > start.count(b"\n") / 2
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from transformer.errors import UserError, require
+from transformer.tokenizer import stretches
 
 from .archives import File, files_in, sizes_in, suffix_of
-from .decoding import READABLE
+from .decoding import BLOCK_BYTES, READABLE
 from .ledger import Ledger
 from .settings import ReadingConfig
 from .tables import ABOUT, TABLE_SUFFIXES, TEXT_SUFFIXES, Table, from_text, heading, tables_in
@@ -86,8 +87,8 @@ class DocumentReader:
 
     def _records(self, file: File) -> Iterator[Record]:
         found = tables_in(file, self._is_header, self.encoding, self.ledger)
-        if isinstance(found, str) and (table := self._table_in_text(file, found)):
-            found = [table]
+        if isinstance(found, str) and self._is_a_table(file, found):
+            found = from_text(file.name, stretches(found, BLOCK_BYTES), self._is_header, self.ledger)
         if isinstance(found, str):
             title = PurePosixPath(file.name).name.partition(".")[0]
             yield Record(file.name, found.replace("\r", "\n"), title=title, is_plain_text=True)
@@ -95,22 +96,19 @@ class DocumentReader:
         for table in found:
             yield from self._rows(table)
 
-    def _table_in_text(self, file: File, text: str) -> Table | None:
+    def _is_a_table(self, file: File, text: str) -> bool:
         """Excel saves tab-separated tables as .txt, and a download may have no suffix."""
-        lines = text[:SAMPLE_CHARACTERS].splitlines()[:10]
-        rows = [[cell.strip('" ') for cell in re.split("[\t,;|]", line)] for line in lines]
-        has_header = any(
-            self._is_header(row) and (len(row) > 1 or (not file.suffix and row is rows[0])) for row in rows
-        )
-        if not has_header or file.suffix in (".md", ".markdown"):
-            return None
-        if not file.suffix:
-            return from_text(file.name, text, self._is_header, self.ledger)
+        rows = [
+            [cell.strip('" ') for cell in re.split("[\t,;|]", line)] for line in text[:SAMPLE_CHARACTERS].split("\n")
+        ]
+        if not file.suffix and self._is_header(rows[0]) and all(len(cell.split()) <= 3 for cell in rows[0]):
+            return True
+        if file.suffix in (".md", ".markdown") or not any(len(row) > 1 and self._is_header(row) for row in rows[:10]):
+            return False
         with suppress(UserError):  # prose may have a line like a header, but no rows to match
-            table = from_text(file.name, text, self._is_header, Ledger())
-            if table.rows and all(len(row.cells) == len(table.fields) > 1 for row in table.rows):
-                return from_text(file.name, text, self._is_header, self.ledger)
-        return None
+            table = next(from_text(file.name, stretches(text, BLOCK_BYTES), self._is_header, Ledger()))
+            return bool(table.rows) and all(len(row.cells) == len(table.fields) > 1 for row in table.rows)
+        return False
 
     def _rows(self, table: Table) -> Iterator[Record]:
         self._seen_fields |= dict.fromkeys(table.fields)
@@ -139,6 +137,4 @@ def _require_one_text(table: Table, fields: list[str]) -> None:
 
 def _is_readable(file: File) -> bool:
     """A file without a suffix may be anything."""
-    return b"\0" not in file.data[:SAMPLE_CHARACTERS] or file.data.startswith(
-        (b"PAR1", b"PK", b"\xff\xfe", b"\xfe\xff")
-    )
+    return b"\0" not in file.start or file.start.startswith((b"PAR1", b"PK", b"\xff\xfe", b"\xfe\xff"))

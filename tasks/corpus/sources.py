@@ -10,7 +10,7 @@ from transformer.errors import require
 
 from ..outputs import digest, digest_files, publish, scratch_folder
 from ..workspace import Workspace
-from .addresses import is_path, require_present
+from .addresses import is_path, is_url, relative, require_present
 from .archives import visible_files
 from .packaged import PACKAGED
 from .web import fetch
@@ -19,9 +19,11 @@ from .web import fetch
 def snapshot(source: str, workspace: Workspace) -> Path:
     """The copy: data/raw/HASH/NAME. Nothing there is ever changed, so a good copy is never lost."""
     require_present(source)
-    if is_path(source):
-        return _copy(Path(source), workspace)
-    return _export(source, workspace.raw) if source in PACKAGED else _download(source, workspace.raw)
+    if is_url(source):
+        return _download(source, workspace.raw)
+    copy = _copy(Path(source), workspace) if is_path(source) else _export(source, workspace.raw)
+    _record(relative(source, workspace.home), copy, workspace.raw, {})
+    return copy
 
 
 def readable(source: str, workspace: Workspace) -> Path:
@@ -31,7 +33,7 @@ def readable(source: str, workspace: Workspace) -> Path:
 
 
 def _download(url: str, raw: Path) -> Path:
-    record = raw / "latest" / f"{digest(url)}.json"
+    record = _record_file(url, raw)
     latest = json.loads(record.read_text(encoding="utf-8")) if record.exists() else {}
     conditions = latest["conditions"] if latest and (raw / latest["copy"]).exists() else {}
     name = re.sub(r"[^\w.-]", "_", PurePosixPath(unquote(urlsplit(url).path)).name).strip(".")[-100:]
@@ -41,11 +43,21 @@ def _download(url: str, raw: Path) -> Path:
         if next_conditions is None:
             return raw / latest["copy"]
         copy = _keep(folder, raw)
+    _record(url, copy, raw, next_conditions)
+    return copy
+
+
+def _record(source: str, copy: Path, raw: Path, conditions: dict[str, str]) -> None:
+    """Note the source's latest copy, for the next request and for `prune`."""
+    record = _record_file(source, raw)
     with scratch_folder(record.parent) as folder:
-        latest = {"format": 1, "copy": copy.relative_to(raw).as_posix(), "conditions": next_conditions}
+        latest = {"format": 1, "copy": copy.relative_to(raw).as_posix(), "conditions": conditions}
         (folder / record.name).write_text(json.dumps(latest), encoding="utf-8")
         (folder / record.name).replace(record)
-    return copy
+
+
+def _record_file(source: str, raw: Path) -> Path:
+    return raw / "latest" / f"{digest(source)}.json"
 
 
 def _copy(source: Path, workspace: Workspace) -> Path:

@@ -1,20 +1,23 @@
 """Read any file of records as a table of text. Documents and pairs both come from these."""
 
 import io
-import json
 import re
+import shutil
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import chain, islice
+from tempfile import TemporaryFile
 from typing import Any
 
 from transformer.errors import UserError, require
 
-from .archives import MOST_FILE_BYTES, File
-from .decoding import READABLE, decode
-from .delimited import Grid, cut, filled, usual_width
+from .archives import MOST_BYTES, File
+from .decoding import READABLE, decode_blocks
+from .delimited import Grid, filled, grids, usual_width
+from .json_records import json_records
 from .ledger import Ledger
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -22,10 +25,10 @@ DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
 TABLE_SUFFIXES = (*JSON_SUFFIXES, *DELIMITED_SUFFIXES, ".parquet", ".pq", ".xlsx", ".xlsm")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown")
 ABOUT = re.compile(r"(^|/)_?(read_?me|licen[cs]e|copying|notice|about|changelog|citation)([._-][a-z]{2,6})*$", re.I)
+RECORDS_AT_ONCE = 100
 HEADER_ROWS = 20  # a title and notes may come before it
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell these, but UTF-8 cannot
-WHITESPACE = re.compile(r"\s*")
 
 IsHeader = Callable[[list[str]], bool]
 
@@ -40,7 +43,7 @@ class Row:
     def text(self, field: str | None) -> str:
         value = self.cells.get(field or "")
         require(not isinstance(value, list | dict), f"{self.origin}: '{field}' must be a string.")
-        if value is None or value != value:
+        if value is None or value != value:  # NaN marks a missing value too
             return ""
         return LONE_SURROGATE.sub("\ufffd", value if isinstance(value, str) else _spelt(value))
 
@@ -60,108 +63,89 @@ class Table:
         shown = [f"{each} ('{str(first.get(each, ''))[:30]}')" if each.isdigit() else each for each in self.fields]
         return ", ".join(shown[:30])
 
-    def named(self, field: str, setting: str) -> str:
-        require(
-            heading(field) in self.fields,
-            f"{self.name} has no field '{field}'. Set {setting} to one of: {self.listing()}.",
-        )
-        return heading(field)
-
 
 def heading(name: object) -> str:
     return str(name).strip().lower()
 
 
-def tables_in(file: File, is_header: IsHeader, encoding: str, ledger: Ledger) -> list[Table] | str:
-    """The file's tables; or its text, if neither its name nor its content makes it one."""
-    if file.data.startswith(b"PAR1"):
-        return [_records(file.name, _parquet_records(file))]
-    if file.data.startswith(b"PK\x03\x04"):
-        return [from_grid(name, grid, is_header, ledger) for name, grid in _sheets(file) if grid]
+def tables_in(file: File, is_header: IsHeader, encoding: str, ledger: Ledger) -> Iterator[Table] | str:
+    """The file's records, a few megabytes at a time; or its text, if neither its name nor its content has records."""
+    if file.start.startswith(b"PAR1"):
+        return _records(file.name, _parquet_records(file))
+    if file.start.startswith(b"PK\x03\x04"):
+        return (table for name, grid in _sheets(file) for table in _from_grids(name, [grid], is_header, ledger))
 
-    text = decode(file.name, file.data, encoding, lambda note: ledger.note(note, file.name))
-    start = text[:1000].lstrip().lower()
-    is_web_page = re.match(r"(<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(!doctype html|html|head|body)\b", start, re.DOTALL)
+    blocks = decode_blocks(file, encoding, lambda note: ledger.note(note, file.name))
+    first = next(blocks)
+    blocks, start = chain([first], blocks), first[:1000].lstrip().lower()
+    is_web_page = re.match(r"(<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(!doctype html|html|head|body)\b", start, re.DOTALL)
     require(not is_web_page, f"{file.name} is a web page, not a corpus. Check the source's address.")
     is_unnamed = file.suffix not in (*TABLE_SUFFIXES, *TEXT_SUFFIXES)
     if file.suffix in JSON_SUFFIXES or (is_unnamed and re.match(r'\{\s*"|\[\s*[{\["\]]', start)):
-        return [_records(file.name, _json_records(file.name, text, is_header))]
+        return _records(file.name, json_records(file.name, blocks, is_header))
     if file.suffix in DELIMITED_SUFFIXES:
-        return [from_text(file.name, text, is_header, ledger)]
+        return from_text(file.name, blocks, is_header, ledger)
     require(file.suffix not in TABLE_SUFFIXES, f"{file.name} is not what its name says. Save it again.")
-    return text
+    return "".join(blocks)
 
 
-def from_text(name: str, text: str, is_header: IsHeader, ledger: Ledger) -> Table:
-    return from_grid(name, cut(name, text, is_header), is_header, ledger)
+def from_text(name: str, blocks: Iterable[str], is_header: IsHeader, ledger: Ledger) -> Iterator[Table]:
+    return _from_grids(name, grids(name, iter(blocks), is_header), is_header, ledger)
 
 
-def from_grid(name: str, grid: Grid, is_header: IsHeader, ledger: Ledger) -> Table:
-    width = usual_width(grid)
-    # A title may be a heading's word, such as "Speech", but it does not fill a row.
+def _from_grids(name: str, parts: Iterable[Grid], is_header: IsHeader, ledger: Ledger) -> Iterator[Table]:
+    header: list[str] | None = None
+    for grid in filter(None, parts):
+        body = grid
+        if header is None:
+            header, body = _header_and_body(name, grid, is_header, ledger)
+        headings = [heading(cell) or str(column) for column, cell in enumerate(header, start=1)]
+        twice = [each for each in headings if headings.count(each) > 1 and is_header([each])]
+        require(not twice, f"{name} has two columns named '{min(twice, default='')}'. Rename one.")
+        # Files that were joined end to end repeat the header.
+        yield Table(name, [_row(f"{name}, row {number}", headings, cells) for number, cells in body if cells != header])
+
+
+def _header_and_body(name: str, grid: Grid, is_header: IsHeader, ledger: Ledger) -> tuple[list[str], Grid]:
     candidates = [place for place, (_, cells) in enumerate(grid[:HEADER_ROWS]) if is_header(cells)]
-    wide = [place for place in candidates if sum(map(bool, grid[place][1])) >= min(2, width)]
     if not candidates:
-        rows = [Row(f"{name}, row {number}", _numbered(cells)) for number, cells in grid]
-        return Table(name, rows)
-
-    place = (wide or candidates)[0]
-    header = grid[place][1]
-    headings = [heading(cell) or str(column) for column, cell in enumerate(header, start=1)]
-    twice = {each for each in headings if headings.count(each) > 1 and is_header([each])}
-    require(not twice, f"{name} has two columns named '{min(twice, default='')}'. Rename one.")
+        return [], grid
+    # A title may be a heading's word, such as "Speech", but it does not fill a row.
+    place = next(
+        (each for each in candidates if sum(map(bool, grid[each][1])) >= min(2, usual_width(grid))), candidates[0]
+    )
     for number, _ in grid[:place]:
         ledger.drop("above the header", f"{name}, row {number}")
+    return grid[place][1], grid[place + 1 :]
 
-    rows = []
-    for number, cells in grid[place + 1 :]:
-        require(
-            not any(cell.strip() for cell in cells[len(header) :]),
-            f"{name}, row {number} has {len(cells)} cells under {len(header)} headings. "
-            "Quote any cell that holds the separator.",
+
+def _row(origin: str, headings: list[str], cells: list[str]) -> Row:
+    if headings and any(cell.strip() for cell in cells[len(headings) :]):
+        raise UserError(
+            f"{origin} has {len(cells)} cells under {len(headings)} headings. Quote any that holds the separator."
         )
-        if cells != header:  # files that were joined end to end repeat it
-            rows.append(Row(f"{name}, row {number}", dict(zip(headings, cells, strict=False))))
-    return Table(name, rows)
+    return Row(origin, dict(zip(headings, cells, strict=False)) if headings else _numbered(cells))
 
 
 def _numbered(cells: list[Any]) -> dict[str, Any]:
     return {str(column): cell for column, cell in enumerate(cells, start=1)}
 
 
-def _records(name: str, records: Iterable[Any]) -> Table:
-    items, rows = list(records), []
-    for number, item in enumerate(items, start=1):
-        origin = name if len(items) == 1 else f"{name}, record {number}"
-        require(isinstance(item, dict | list | None), f"{origin} is not a JSON object. Give each record as one.")
-        cells = _numbered(item) if isinstance(item, list) else {heading(k): v for k, v in (item or {}).items()}
-        if isinstance(cells.get("translation"), dict):  # as the Hugging Face hub keeps pairs
-            cells |= {heading(language): text for language, text in cells.pop("translation").items()}
-        rows.append(Row(origin, cells))
-    return Table(name, rows)
+def _records(name: str, records: Iterator[Any]) -> Iterator[Table]:
+    behind = 0
+    while items := list(islice(records, RECORDS_AT_ONCE)):
+        origins = [f"{name}, record {behind + number}" for number in range(1, len(items) + 1)]
+        is_alone = behind + len(items) == 1
+        yield Table(name, list(map(_record, [name] if is_alone else origins, items)))
+        behind += len(items)
 
 
-def _json_records(name: str, text: str, is_header: IsHeader) -> Iterator[Any]:
-    """From one value for a JSON file, and one a line for JSON Lines. Numbers keep their spelling."""
-    decoder, position = json.JSONDecoder(strict=False, parse_int=str, parse_float=str), 0
-    while (space := WHITESPACE.match(text, position)) and space.end() < len(text):
-        try:
-            value, position = decoder.raw_decode(text, space.end())
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise UserError(f"{name} is not valid JSON ({error}). Mend or remove the file.") from None
-        yield from _unwrapped(name, value, is_header)
-
-
-def _unwrapped(name: str, value: Any, is_header: IsHeader) -> list[Any]:
-    """The records of an array, or of a wrapper such as {"Items": [...]}; or else the value as one record."""
-    if isinstance(value, list):
-        return [value] if value and all(isinstance(item, str) for item in value) else value
-    if not isinstance(value, dict) or is_header([key for key, item in value.items() if isinstance(item, str)]):
-        return [value]
-    lists = {key: item for key, item in value.items() if isinstance(item, list) and item and isinstance(item[0], dict)}
-    known = {key: item for key, item in lists.items() if is_header(list(item[0]))} or lists
-    require(len(known) <= 1, f"{name} has records under {' and '.join(known)}. Save those to use by themselves.")
-    return next(iter(known.values()), [value])
+def _record(origin: str, item: Any) -> Row:
+    require(isinstance(item, dict | list | None), f"{origin} is not a JSON object. Give each record as one.")
+    cells = _numbered(item) if isinstance(item, list) else {heading(key): each for key, each in (item or {}).items()}
+    if isinstance(cells.get("translation"), dict):  # as the Hugging Face hub keeps pairs
+        cells |= {heading(language): text for language, text in cells.pop("translation").items()}
+    return Row(origin, cells)
 
 
 def _parquet_records(file: File) -> Iterator[dict[str, Any]]:
@@ -170,10 +154,12 @@ def _parquet_records(file: File) -> Iterator[dict[str, Any]]:
 
     size = 0
     try:
-        for batch in pq.ParquetFile(pa.BufferReader(file.data)).iter_batches(64):
-            size += batch.nbytes
-            require(size <= MOST_FILE_BYTES, f"{file.name} unpacks to over {MOST_FILE_BYTES >> 30} GB. Split it.")
-            yield from batch.to_pylist()
+        with TemporaryFile() as copy:  # its index is at its end, and an archive's member cannot seek
+            shutil.copyfileobj(file.stream, copy)
+            for batch in pq.ParquetFile(copy, buffer_size=2**20, pre_buffer=False).iter_batches(RECORDS_AT_ONCE):
+                size += batch.nbytes
+                require(size <= MOST_BYTES, f"{file.name} unpacks to over {MOST_BYTES >> 30} GB. Split it.")
+                yield from batch.to_pylist()
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{file.name} is cut short or damaged ({error}). Fetch or save it again.") from None
 
@@ -184,7 +170,7 @@ def _sheets(file: File) -> list[tuple[str, Grid]]:
     sheets = []
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles, which are no matter here
-            book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
+            book = openpyxl.load_workbook(io.BytesIO(file.stream.read()), read_only=True, data_only=True)
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs record the wrong size
                 cells = ([_spelt(value) for value in row] for row in sheet.iter_rows(values_only=True))

@@ -6,8 +6,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from transformer.config import HUB_PREFIX
 from transformer.errors import UserError
 
+from ..console import console
 from ..outputs import digest, make_once
 from ..workspace import Workspace
 from . import pretrained
@@ -97,13 +99,16 @@ class Scorer:
         if baseline:
             self._add_baseline(baseline, sources[picks], references[picks])
         self.card.notes.extend(
-            f"{name} {t5.CAVEAT}." for name in dict.fromkeys(line.system for line in self.card.lines) if ":" in name
+            f"{name} {t5.CAVEAT}."
+            for name in dict.fromkeys(line.system for line in self.card.lines)
+            if name.startswith(HUB_PREFIX)
         )
         return self.card
 
     def _load_bertscore(self) -> None:
         from .bertscore import BertScore
 
+        console.print("Computing BERTScore")
         try:
             self.bertscore = BertScore(self.languages[1], self.device)
             self.card.signatures["bertscore"] = self.bertscore.signature
@@ -145,6 +150,7 @@ def baseline_translations(name: str, languages: tuple[str, str], sources: list[s
     from .t5 import T5
 
     def translate(folder: Path) -> None:
+        console.print(f"Translating {len(sources):,} sentences with {name}, once for this test set")
         (folder / "translations.json").write_text(json.dumps(T5(name, languages, device).translate(sources)))
 
     folder = Workspace.current().baselines / digest(name, languages, sources)

@@ -14,6 +14,7 @@ from ..prepared import Prepared
 from ..recipe import Recipe
 
 TRANSFORMER = Path(transformer.__file__).parent
+MOST_FOLDERS = 150  # a tag holds 5,000 characters
 TASKS = Path(__file__).parents[1]
 
 
@@ -29,6 +30,8 @@ class Lineage:
     """Of the settings and the budget."""
     direction: str
     """A translator's, such as "en to fr"."""
+    folders: str
+    """Those in data/ that it was made from, which `prune` keeps."""
     tokenizer_hash: str
     parent: str
     """The model that it was started from, if any. It is no part of the key."""
@@ -46,6 +49,7 @@ class Lineage:
             recipe=json.dumps(recipe.as_dict()),
             recipe_hash=digest(recipe.method()),
             direction=recipe.direction,
+            folders=" ".join(data.folders[:MOST_FOLDERS]),
             tokenizer_hash=digest_tokenizer(data.tokens),
             parent=data.parent or "",
             code_version=f"{version('hustings')}+{code_hash(TRANSFORMER, TASKS)}",

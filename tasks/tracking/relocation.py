@@ -3,6 +3,8 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 EXPERIMENT_PREFIX = "hustings/"
 LOCATIONS = (
@@ -24,11 +26,18 @@ def mend_paths(database: Path, artifacts: Path) -> None:
             store.execute("SELECT name, artifact_location FROM experiments") if "experiments" in tables else []
         )
         for name, old in list(experiments):
-            new = (artifacts / name.removeprefix(EXPERIMENT_PREFIX)).as_uri()
-            if name.startswith(EXPERIMENT_PREFIX) and old.startswith("file:") and old != new:
+            folder = artifacts / name.removeprefix(EXPERIMENT_PREFIX)
+            if name.startswith(EXPERIMENT_PREFIX) and _has_moved(old, folder):
                 for table, column in (place for place in LOCATIONS if place[0] in tables):
                     store.execute(
                         f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
                         f"WHERE {column} = :old OR instr({column}, :old || '/') = 1",
-                        {"old": old, "new": new},
+                        {"old": old, "new": folder.as_uri()},
                     )
+
+
+def _has_moved(recorded: str, folder: Path) -> bool:
+    """Not if the files stayed behind: then the old path is the only way to them."""
+    old = Path(url2pathname(urlsplit(recorded).path))
+    is_ours = recorded.startswith("file:") and old.parts[-2:] == folder.parts[-2:]
+    return is_ours and recorded != folder.as_uri() and (folder.exists() or not old.exists())

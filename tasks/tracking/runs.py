@@ -28,7 +28,9 @@ class Run:
     @classmethod
     def start(cls, model: str, tags: dict[str, str], name: str | None = None, within: "Run | None" = None) -> Self:
         nesting = {MLFLOW_PARENT_RUN_ID: within.id} if within else {}
-        return cls(connect().create_run(experiment_id(model), tags=tags | nesting, run_name=name).info.run_id)
+        run = cls(connect().create_run(experiment_id(model), tags=tags | nesting, run_name=name).info.run_id)
+        connect().update_run(run.id, "SCHEDULED")  # until a flow attends to it
+        return run
 
     @classmethod
     def tagged(cls, model: str | None, tags: dict[str, str]) -> list[Self]:

@@ -74,4 +74,9 @@ def experiment_id(model: str) -> str:
         experiment.lifecycle_stage == "active",
         f"The MLflow experiment {name} was deleted. Restore it, or train under another --name.",
     )
+    require(
+        not workspace.database or location == experiment.artifact_location,
+        f"MLflow keeps the files of {model} in {experiment.artifact_location}, outside this workspace. "
+        f"Move them to {workspace.artifacts / model}, or train under another --name.",
+    )
     return experiment.experiment_id

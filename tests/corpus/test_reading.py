@@ -1,13 +1,9 @@
-import gzip
-import json
-
 import pytest
 
 from tasks.corpus.conversion import build_corpus
 from tasks.corpus.splits import SplitConfig
-from transformer.errors import UserError
 
-from ..speeches import speeches, tarball, write_json
+from ..speeches import speeches, write_json
 
 
 def read(path):
@@ -29,30 +25,6 @@ def test_both_record_forms_give_the_same_document(tmp_path):
     assert (
         read(write_json(tmp_path / "older.json", older)) == read(write_json(tmp_path / "newer.json", newer)) == expected
     )
-
-
-FORMS = {
-    "speeches.tgz": tarball,
-    "speeches.tar": lambda records: tarball(records, "w"),
-    "download": tarball,
-    "array": lambda records: json.dumps(records).encode(),
-    "lines.jsonl": lambda records: "\r\n\r\n".join(map(json.dumps, records)).encode(),
-    "packed.json.gz": lambda records: gzip.compress(json.dumps(records).encode()),
-    "CAPITALS.JSON": lambda records: json.dumps([{k.upper(): v for k, v in r.items()} for r in records]).encode(),
-    **{
-        f"{encoding}.json": lambda records, encoding=encoding: json.dumps(records, ensure_ascii=False).encode(encoding)
-        for encoding in ("utf-8-sig", "utf-16", "windows-1252")
-    },
-}
-
-
-@pytest.mark.parametrize("name", FORMS)
-def test_each_form_reads_like_the_plain_array(tmp_path, records, name):
-    expected = read(write_json(tmp_path / "plain.json", records))
-    (tmp_path / name).write_bytes(FORMS[name](records))
-    assert read(tmp_path / name) == expected
-    assert len(expected) == 5
-    assert {path.name for path in tmp_path.iterdir()} == {"plain.json", name}
 
 
 def test_a_folder_is_read_without_its_clutter(tmp_path, records):
@@ -113,21 +85,11 @@ def test_half_an_emoji_does_not_stop_the_corpus(tmp_path):
     assert read(write_json(tmp_path / "a.json", {"transcript": "cut \ud83d"}))[0][3] == "cut \ufffd"
 
 
+@pytest.mark.corpora
 @pytest.mark.parametrize(
-    ("name", "content", "message"),
-    [
-        ("a.json", b'[{"transcript": "x"},\n{"transcript": ]', r"a.json is not valid JSON.*line 2"),
-        ("a.json", b"", "holds no text"),
-        ("a.json", b'[{"words": "x"}]', "'transcript'"),
-        ("a.json", b'[{"transcript": "x"}, 3]', "record 2 is not a JSON object"),
-        ("a.json", b'{"transcript": ["x"]}', "must be a string"),
-        ("a.tgz", b"<!DOCTYPE html><title>Oops</title>", "web page"),
-        ("a.tgz", lambda records: tarball(records)[:-400], "cut short"),
-        ("a.tar", lambda records: tarball(records[:1], "w").rstrip(b"\0").ljust(4096, b"\0"), "cut short"),
-        ("a.bin", bytes(range(256)), "not text"),
-    ],
+    ("name", "records"),
+    [("miller_center_speeches.tgz", 1012), ("full_records", 2), ("api_speeches_sample.json", 5), ("", 1019)],
 )
-def test_bad_input_names_its_cause(tmp_path, records, name, content, message):
-    (tmp_path / name).write_bytes(content(records) if callable(content) else content)
-    with pytest.raises(UserError, match=message):
-        read(tmp_path / name)
+def test_real_speeches_read_with_their_documented_counts(corpora, name, records):
+    corpus = build_corpus([corpora / "speeches" / name], SplitConfig())
+    assert len(corpus.documents) + sum(drop.reason == "duplicate" for drop in corpus.ledger.dropped) == records

@@ -1,10 +1,12 @@
 import re
+from collections import Counter
 from itertools import combinations
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tasks.corpus import fingerprints, spool
 from tasks.corpus.conversion import build_corpus
 from tasks.corpus.fingerprints import fingerprint, share_found
 from tasks.corpus.ledger import visible_length
@@ -110,3 +112,41 @@ def test_the_miller_center_corpus_comes_out_clean(corpora):
         sentences = [sentence for sentence in re.split(r"(?<=[.!?])\s+", document.text) if len(sentence) > 60]
         assert len(set(sentences)) >= 0.85 * len(sentences), document.title
         assert document.speaker and document.date and document.title  # noqa: PT018
+
+
+def test_a_crowd_of_near_copies_is_linked_without_pairing_them_all():
+    text = speeches(1)[0]["transcript"]
+    pairs = list(overlapping_pairs([fingerprint(f"{text} Copy {number}.") for number in range(500)]))
+    assert {a for a, b in pairs if b == 0} == set(range(1, 500))
+    assert len(pairs) < 20 * 500
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(st.integers(0, 79), st.integers(0, 79)), max_size=15))
+def test_no_two_sides_share_much_text(corpus_of, joins):
+    records = speeches(80)
+    joined = [{"transcript": records[a]["transcript"][:900] + records[b]["transcript"][900:]} for a, b in joins]
+    documents = corpus_of(records + joined, validation=0.25, test=0.25).documents
+    for a, b in combinations(documents, 2):
+        assert a.spans.keys() == b.spans.keys() or share_found(a.fingerprint, b.fingerprint) < OVERLAP
+
+
+@given(st.text(alphabet="abΣ é.\n", max_size=600), st.integers(1, 100))
+def test_a_fingerprint_is_the_same_in_stretches(text, length):
+    whole = fingerprint(text.lower())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fingerprints, "STRETCH_CHARACTERS", length)
+        assert fingerprint(text.lower()).tolist() == whole.tolist()
+
+
+def test_a_text_of_many_blocks_comes_back_whole(corpus_of, monkeypatch):
+    expected = corpus_of(speeches(1)).documents[0].parts
+    monkeypatch.setattr(spool, "BLOCK_CHARACTERS", 170)
+    corpus = corpus_of(speeches(1))
+    assert corpus.documents[0].parts == expected
+    assert "".join(corpus.as_text()) == "".join(expected.values()) + "\n"
+
+
+def test_a_cap_limits_the_training_documents(corpus_of):
+    whole, capped = (Counter(sides(corpus_of(speeches(150), max_examples=cap)).values()) for cap in (0, 20))
+    assert capped == {**whole, "train": 20}

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from transformer import loop
-from transformer.checkpoint import step_of
+from transformer.checkpoint import standing_in
 from transformer.config import Budget
 from transformer.errors import UserError
 from transformer.launch import torchrun_arguments
@@ -81,7 +81,7 @@ def test_a_checkpoint_that_cannot_be_written_leaves_the_last_one(tokens, checkpo
         pytest.raises(OSError, match="Could not write"),
     ):
         train(tokens, run, checkpoint=checkpoint)
-    assert (list(checkpoint.parent.iterdir()), step_of(checkpoint)) == ([checkpoint], 16)
+    assert (list(checkpoint.parent.iterdir()), standing_in(checkpoint).step) == ([checkpoint], 16)
 
 
 def test_a_damaged_checkpoint_is_not_taken_for_whole(tokens, checkpoint):

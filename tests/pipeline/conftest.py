@@ -3,17 +3,38 @@
 import os
 import subprocess
 import sys
+import time
 import tomllib
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
+import psutil
 import pytest
+
+from hustings.services.processes import Service, end
+from tasks.workspace import Workspace
 
 from ..speeches import speeches, write_json
 
 TINY = {"width": 32, "layers": 1, "context": 32, "bigrams": 0, "vocabulary": 400, "batch_size": 16}
 TRANSLATING = {"source_language": "en", "target_language": "fr", "baseline": "", "bertscore": False, "layers": 2}
 TINY_FLAGS = [f"--set={name}={value}" for name, value in TINY.items()]
+HUB_CACHE = os.environ.get("HF_HOME", Path.home() / ".cache" / "huggingface")
+
+
+def eventually(condition, seconds=180):
+    """The condition's first true value. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.2)
+    return value
+
+
+def mlflow_url(shell):
+    return f"http://127.0.0.1:{Service('mlflow', Workspace(shell.workspace)).setting('HUSTINGS_MLFLOW_PORT')}"
 
 
 @dataclass(frozen=True)
@@ -27,18 +48,34 @@ class Shell:
     def home(self):
         return self.workspace.parent / "user"
 
-    def __call__(self, program, *arguments, check=True, input="", **variables):
+    def _setting(self, variables):
         self.workspace.mkdir(parents=True, exist_ok=True)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PREFECT", "HUSTINGS", "MLFLOW"))}
+        own = {"HOME": str(self.home), "MLFLOW_DISABLE_TELEMETRY": "true", "HF_HOME": str(HUB_CACHE)}
+        return {"cwd": self.workspace, "env": inherited | own | variables, "encoding": "utf-8"}
+
+    @contextmanager
+    def background(self, program, *arguments, **variables):
+        """The process, with `output()` giving what it has printed so far. It and its children end with the block."""
+        with NamedTemporaryFile() as log:
+            command = [self.programs / program, *map(str, arguments)]
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self._setting(variables)
+            )
+            process.output = lambda: Path(log.name).read_text(encoding="utf-8", errors="replace")
+            try:
+                yield process
+            finally:
+                if process.poll() is None:
+                    family = [own := psutil.Process(process.pid), *own.children(recursive=True)]
+                    end(lambda: family)
+                process.wait()
+                print(process.output()[-5000:])
+
+    def __call__(self, program, *arguments, check=True, input="", **variables):
+        command = [self.programs / program, *map(str, arguments)]
         result = subprocess.run(
-            [self.programs / program, *map(str, arguments)],
-            cwd=self.workspace,
-            env=inherited | {"HOME": str(self.home), "MLFLOW_DISABLE_TELEMETRY": "true"} | variables,
-            input=input,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=900,
-            check=False,
+            command, input=input, capture_output=True, timeout=900, check=False, **self._setting(variables)
         )
         assert not check or result.returncode == 0, result.stdout + result.stderr
         return result
@@ -86,6 +123,14 @@ def run_flow(shell, api):
     with pytest.MonkeyPatch.context() as patch, temporary_settings(server):
         patch.setenv("HUSTINGS_HOME", str(shell.workspace))
         yield run
+
+
+@pytest.fixture
+def client(run_flow):
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        yield client
 
 
 @pytest.fixture(scope="session")

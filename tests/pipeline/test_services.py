@@ -10,13 +10,11 @@ import psutil
 import pytest
 import requests
 
-from hustings.services.processes import Service
 from tasks.locks import lock
 from tasks.tracking.registry import Registry
-from tasks.workspace import Workspace
 
-from ..speeches import speeches, write_json
-from .conftest import TINY, Shell
+from ..speeches import serving, speeches, tarball, write_json
+from .conftest import TINY, TINY_FLAGS, Shell, mlflow_url
 
 
 def deployment_run(shell, **parameters):
@@ -27,10 +25,6 @@ def deployment_run(shell, **parameters):
 def processes_within(folder):
     """Found by their working folder, and not the way that `down` finds them."""
     return [each for each in psutil.process_iter(["cwd"]) if Path(each.info["cwd"] or "/").is_relative_to(folder)]
-
-
-def mlflow_url(shell):
-    return f"http://127.0.0.1:{Service('mlflow', Workspace(shell.workspace)).setting('HUSTINGS_PORT')}"
 
 
 def test_the_deployment_runs_on_the_worker(shell, run_flow):
@@ -55,6 +49,23 @@ def test_the_services_listen_on_loopback_and_prefect_wants_its_secret(shell, api
 def test_the_mlflow_ui_shows_the_workspaces_models(shell, champion):
     answer = requests.get(f"{mlflow_url(shell)}/api/2.0/mlflow/registered-models/get", params={"name": "shared"})
     assert answer.json()["registered_model"]["aliases"] == [{"alias": "champion", "version": "1"}]
+
+
+def test_mlflow_refuses_a_foreign_web_page(shell):
+    create, foreign = f"{mlflow_url(shell)}/api/2.0/mlflow/experiments/create", {"Origin": "https://example.org"}
+    assert requests.post(create, json={"name": "from a page"}, headers=foreign).status_code == 403
+    assert requests.post(create, json={"name": "from a page"}, headers={"Host": "example.org"}).status_code == 403
+    assert "Access-Control-Allow-Origin" not in requests.get(f"{mlflow_url(shell)}/version", headers=foreign).headers
+
+
+def test_a_sources_secrets_reach_its_server_and_no_record(shell, client):
+    with serving(tarball(speeches(100))) as server:
+        command = ["ingest-train", "--source", f"{server.url}?key=QUERYSECRET", "--name", "private", "--steps", 2]
+        result = shell("hustings", *command, *TINY_FLAGS, HUSTINGS_TOKEN_127_0_0_1="TOKENSECRET")
+    assert server.paths == ["/speeches.tgz?key=QUERYSECRET"]
+    assert server.requests[0]["Authorization"] == "Bearer TOKENSECRET"
+    written = [path.read_bytes() for path in shell.workspace.rglob("*") if path.is_file()]
+    assert not any(re.search(b"QUERYSECRET|TOKENSECRET", data) for data in [*written, result.stderr.encode()])
 
 
 def test_the_flow_works_through_an_mlflow_server(shell, run_flow, monkeypatch):
@@ -82,6 +93,7 @@ def test_a_lock_has_one_holder(shell, run_flow, monkeypatch, remote):
     assert order == ["first", "second"]
 
 
+@pytest.mark.slow
 def test_up_twice_then_down_leaves_no_process_and_spares_other_workspaces(shell, api, tmp_path):
     second = Shell(tmp_path / "second")
     try:

@@ -1,0 +1,133 @@
+"""Mark the runs whose process died, take them up again, and drop missed runs that a later one replaces."""
+
+import logging
+import time
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from uuid import UUID
+
+import psutil
+from prefect import get_client
+from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.sorting import FlowRunSort
+from prefect.events.filters import EventFilter, EventOccurredFilter, EventResourceFilter
+from prefect.states import Cancelled, Crashed
+
+from tasks import labels
+from tasks.outputs import digest
+from tasks.signs_of_life import forget, is_alive
+from tasks.workspace import Workspace
+
+from .flow_runs import flow_runs
+from .processes import Service
+
+POLL_SECONDS = 3
+SILENCE = timedelta(minutes=10)  # three of Prefect's heartbeats, for a run on another machine
+STARTING = timedelta(seconds=20)  # from when a worker takes a run until its process exists
+FORGOTTEN_AFTER = timedelta(days=7)
+MOST_FRUITLESS = 3
+UNFINISHED = (StateType.PENDING, StateType.RUNNING, StateType.CANCELLING)
+
+
+class Janitor:
+    """Several may work at once, one beside each worker."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.client = workspace, get_client(sync_client=True)
+        self._missing: set[UUID] = set()
+        self._in_touch_since = datetime.now(UTC)
+
+    def keep_tidying(self) -> None:
+        while True:
+            time.sleep(POLL_SECONDS)
+            try:
+                self.tidy()
+            except Exception as error:  # most likely a server is restarting
+                self._in_touch_since = datetime.now(UTC)
+                logging.getLogger("prefect.workers").warning("Could not look for dead runs: %r", error)
+
+    def tidy(self) -> None:
+        self.bury()
+        for run in flow_runs(self.client, StateType.CRASHED, sort=FlowRunSort.END_TIME_DESC, limit=20):
+            if labels.AFTERMATH not in run.labels:
+                self.client.update_flow_run_labels(run.id, {labels.AFTERMATH: self._take_up(run)})
+        self._drop_missed()
+
+    def bury(self) -> None:
+        here = is_alive(self.workspace)
+        runs = flow_runs(self.client, *UNFINISHED)
+        others = [run for run in runs if str(run.id) not in here]
+        was_missing, self._missing = self._missing, self._without_a_process(others)
+        dead = [run for run in runs if here.get(str(run.id)) is False]
+        for run in dead + [run for run in others if run.id in was_missing & self._missing or self._is_silent(run)]:
+            state = Cancelled() if run.state_type == StateType.CANCELLING else Crashed(message="Its process died.")
+            self.client.set_flow_run_state(run.id, state)
+            _mark_killed(run)
+        for flow_run_id in (each for each, alive in here.items() if not alive):
+            forget(self.workspace, flow_run_id)
+
+    def _without_a_process(self, runs: list[FlowRun]) -> set[UUID]:
+        """Those that died before they gave a sign of life. Only the workspace's own server has all its runs here."""
+        settled = datetime.now(UTC) - STARTING
+        deployed = {run.id for run in runs if run.deployment_id and run.state and run.state.timestamp < settled}
+        if not deployed or not Service("prefect", self.workspace).processes():
+            return set()
+        alive = {(each.info["environ"] or {}).get("PREFECT__FLOW_RUN_ID") for each in psutil.process_iter(["environ"])}
+        return {id for id in deployed if str(id) not in alive}
+
+    def _is_silent(self, run: FlowRun) -> bool:
+        """No heartbeat reaches a server that is down, so silence counts only while it answers."""
+        since = datetime.now(UTC) - SILENCE
+        if not run.state or max(run.state.timestamp, self._in_touch_since) > since:
+            return False
+        lately = EventFilter(
+            occurred=EventOccurredFilter(since=since), resource=EventResourceFilter(id=[f"prefect.flow-run.{run.id}"])
+        )
+        return not self.client.read_events(lately, limit=1).events
+
+    def _take_up(self, run: FlowRun) -> str:
+        """Returns what became of it."""
+        progress = _mark_killed(run) or str(run.labels.get(labels.PROGRESS, ""))
+        has_advanced = progress != run.labels.get(labels.PROGRESS, "")
+        fruitless = 0 if has_advanced else int(run.labels.get(labels.FRUITLESS, 0))
+        if not run.deployment_id:
+            return "The same command carries it on."
+        if any(state.is_cancelling() or state.is_cancelled() for state in self.client.read_flow_run_states(run.id)):
+            return "It had been cancelled."
+        if run.state and run.state.timestamp < datetime.now(UTC) - FORGOTTEN_AFTER:
+            return "It was too long ago to take up."
+        if fruitless >= MOST_FRUITLESS:
+            return f"It was taken up {fruitless} times without getting further, and is now left."
+        self.client.create_flow_run_from_deployment(
+            run.deployment_id,
+            parameters=run.parameters,
+            name=run.name,
+            tags=[labels.UNATTENDED if tag == labels.SCHEDULED else tag for tag in run.tags],
+            job_variables=run.job_variables,
+            idempotency_key=f"after {run.id}",  # so that two janitors make one run
+            labels={labels.FRUITLESS: fruitless + 1, labels.PROGRESS: progress},
+        )
+        return labels.TAKEN_UP
+
+    def _drop_missed(self) -> None:
+        due = defaultdict(list)
+        for run in flow_runs(self.client, StateType.SCHEDULED, sort=FlowRunSort.EXPECTED_START_TIME_DESC, due=True):
+            if run.auto_scheduled:
+                due[run.deployment_id, digest(run.parameters)].append(run)
+        for _, *missed in due.values():
+            for run in missed:
+                self.client.set_flow_run_state(
+                    run.id, Cancelled(name=labels.MISSED, message="A later run replaces it.")
+                )
+
+
+def _mark_killed(run: FlowRun) -> str:
+    """Mark what it was working on in MLflow, and return a name for how far that has come."""
+    from tasks.tracking.resuming import progress_of
+    from tasks.tracking.runs import ATTENDANT, Run
+    from tasks.tracking.store import is_empty
+
+    attended = [] if is_empty() else Run.tagged(None, {ATTENDANT: str(run.id)})
+    for each in attended:
+        each.mark_killed()
+    return digest(progress) if (progress := progress_of(attended)) else ""
