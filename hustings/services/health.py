@@ -1,5 +1,6 @@
 """What the workers, the schedules and the runs are doing, and whether any of it needs a person."""
 
+import asyncio
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -8,6 +9,8 @@ from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import FlowRun, StateType, WorkerStatus
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.sorting import FlowRunSort
+from prefect.server.schemas.schedules import SCHEDULE_TYPES
+from pydantic import TypeAdapter
 
 from tasks import labels
 from tasks.signs_of_life import is_alive
@@ -39,18 +42,16 @@ class Health:
             self.runs = [_described(run, workspace) for run in recent[:RECENT_RUNS]]
             latest = recent[:1]
             for deployment in (each for each in deployments if each.schedules):
-                self._add_schedule(client, deployment)
+                self._add_schedule(deployment)
                 latest += _begun(client, deployment)[:1] if _is_on(deployment) else []
             for run in {run.id: _described(run, workspace) for run in latest}.values():
                 if run["state"] in ("Failed", "Crashed", "TimedOut"):
                     self.problems.append(f"The latest run of {run['model']} {run['state'].lower()}. {run['reason']}")
             self._find_overdue(client)
 
-    def _add_schedule(self, client: SyncPrefectClient, deployment: DeploymentResponse) -> None:
-        sort = FlowRunSort.EXPECTED_START_TIME_ASC
-        coming = flow_runs(client, StateType.SCHEDULED, deployment=deployment.id, sort=sort, limit=1)
+    def _add_schedule(self, deployment: DeploymentResponse) -> None:
         rules = (getattr(each.schedule, "cron", None) or str(each.schedule) for each in deployment.schedules)
-        next_run = _time(coming[0].expected_start_time) if coming else "being planned" if _is_on(deployment) else "off"
+        next_run = _time(min(_next_times(deployment), default=None)) if _is_on(deployment) else "off"
         self.schedules.append({"schedule": deployment.name, "when": ", ".join(rules), "next run": next_run})
 
     def _find_overdue(self, client: SyncPrefectClient) -> None:
@@ -65,6 +66,16 @@ class Health:
                 )
             elif pool not in busy and datetime.now(UTC) - due > GRACE:
                 self.problems.append(f"A run on the pool '{pool}' is overdue since {_time(due)}. See the worker's log.")
+
+
+def _next_times(deployment: DeploymentResponse) -> list[datetime]:
+    """From the rules themselves: Prefect plans runs only some time after a change, and only 100 days ahead."""
+    rules = [
+        TypeAdapter(SCHEDULE_TYPES).validate_python(each.schedule.model_dump())
+        for each in deployment.schedules
+        if each.active
+    ]
+    return [moment for rule in rules for moment in asyncio.run(rule.get_dates(n=1))]
 
 
 def _is_on(deployment: DeploymentResponse) -> bool:

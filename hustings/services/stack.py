@@ -18,6 +18,11 @@ from .processes import LOOPBACK, Service, answers, free_port
 
 NAMES = ("prefect", "mlflow", "worker", "gpu-worker", "supervisor")  # in the order of starting
 PREFECT_PORT, MLFLOW_PORT, GPU = "HUSTINGS_PREFECT_PORT", "HUSTINGS_MLFLOW_PORT", "HUSTINGS_GPU_WORKER"
+OWN_SETTINGS = {
+    "prefect": {"PREFECT_UI_API_URL": "/api"},  # so that the UI works as localhost too
+    # Job execution would add a dozen processes and 2 GB.
+    "mlflow": {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"},
+}
 
 
 @dataclass(frozen=True)
@@ -47,22 +52,17 @@ class Stack:
 
         store = ["--backend-store-uri", workspace.tracking_uri, "--artifacts-destination", workspace.artifacts.as_uri()]
         commands = {
-            "prefect": self.prefect_port and ["prefect", "server", "start", "--host", LOOPBACK, "--port", prefect_port],
-            "mlflow": self.mlflow_port
-            and ["mlflow", "server", *store, "--host", LOOPBACK, "--port", mlflow_port, "--workers", "1"],
+            "prefect": ["prefect", "server", "start", "--host", LOOPBACK, "--port", prefect_port],
+            "mlflow": ["mlflow", "server", *store, "--host", LOOPBACK, "--port", mlflow_port, "--workers", "1"],
             "worker": ["hustings", "worker", "--pool", "cpu"],
-            "gpu-worker": self.has_gpu and ["hustings", "worker", "--pool", "gpu"],
+            "gpu-worker": ["hustings", "worker", "--pool", "gpu"],
             "supervisor": ["hustings.services.supervisor"],
         }
-        own = {
-            "prefect": {"PREFECT_UI_API_URL": "/api"},  # so that the UI works as localhost too
-            # Job execution would add a dozen processes and 2 GB.
-            "mlflow": {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"},
-        }
+        is_wanted = {"prefect": self.prefect_port, "mlflow": self.mlflow_port, "gpu-worker": self.has_gpu}
         return {
-            name: Service(name, workspace, command, shared | own.get(name, {}))
+            name: Service(name, workspace, command, shared | OWN_SETTINGS.get(name, {}))
             for name, command in commands.items()
-            if isinstance(command, list)
+            if is_wanted.get(name, True)
         }
 
     def states(self) -> dict[str, str]:

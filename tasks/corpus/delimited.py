@@ -10,6 +10,7 @@ from transformer.errors import UserError
 
 SEPARATORS = "\t,;|"
 SAMPLE_ROWS = 200
+HEADER_ROWS = 20  # a title and notes may come before it
 LINE = re.compile(r"[^\n]*\n|[^\n]+")
 QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
@@ -68,9 +69,9 @@ def _plausibility(text: str, separator: str, is_header: Callable[[list[str]], bo
         sample = plain
     width = usual_width(sample)
     agreeing = sum(len(cells) == width for _, cells in sample) / len(sample) if width > 1 else 0
-    headers = [len(cells) for _, cells in sample if is_header(cells)]
+    headers = [len(cells) for _, cells in sample[:HEADER_ROWS] if is_header(cells)]
     # Sentences are full of commas, but hold no tabs.
-    return headers[0] if headers else 0, agreeing + (separator == "\t" and (agreeing > 0.5 or bool(headers)))
+    return max(headers, default=0), agreeing + (separator == "\t" and (agreeing > 0.5 or bool(headers)))
 
 
 def _plain(text: str, separator: str, behind: int = 0) -> Iterator[tuple[int, list[str]]]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from transformer.errors import UserError, require
@@ -19,9 +19,9 @@ def json_records(name: str, blocks: Iterator[str], is_header: Callable[[list[str
             yield from _unwrapped(name, text.value(), is_header)
             continue
         items = text.items()
-        for first in items:
+        for first in islice(items, 1):
             # An array of strings is a row, and any other is a list of records.
-            yield from [[first, *items]] if isinstance(first, str) else [first]
+            yield from [[first, *items]] if isinstance(first, str) else chain([first], items)
 
 
 def _unwrapped(name: str, value: Any, is_header: Callable[[list[str]], bool]) -> list[Any]:

@@ -16,7 +16,7 @@ from transformer.errors import UserError, require
 
 from .archives import MOST_BYTES, File
 from .decoding import READABLE, decode_blocks
-from .delimited import Grid, filled, grids, usual_width
+from .delimited import HEADER_ROWS, Grid, filled, grids, usual_width
 from .json_records import json_records
 from .ledger import Ledger
 
@@ -26,7 +26,6 @@ TABLE_SUFFIXES = (*JSON_SUFFIXES, *DELIMITED_SUFFIXES, ".parquet", ".pq", ".xlsx
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown")
 ABOUT = re.compile(r"(^|/)_?(read_?me|licen[cs]e|copying|notice|about|changelog|citation)([._-][a-z]{2,6})*$", re.I)
 RECORDS_AT_ONCE = 100
-HEADER_ROWS = 20  # a title and notes may come before it
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell these, but UTF-8 cannot
 
@@ -60,7 +59,9 @@ class Table:
     def listing(self) -> str:
         """The fields, for a message. Columns without headings are shown by their first cells."""
         first = self.rows[0].cells
-        shown = [f"{each} ('{str(first.get(each, ''))[:30]}')" if each.isdigit() else each for each in self.fields]
+        shown = [
+            f"column {each} ('{str(first.get(each, ''))[:30]}')" if each.isdigit() else each for each in self.fields
+        ]
         return ", ".join(shown[:30])
 
 

@@ -14,13 +14,15 @@ model:
   width: 64
   encoder_layers: 2
   layers: 2
-  heads: 4
+  heads: 2
   blocks: classic
   activation: relu
   positions: sinusoidal
+  tied: true
   dropout: 0
 training:
   optimizer: adamw
+  learning_rate: 0.001
   weight_decay: 0
   batch_size: 64
   casual: 0

@@ -1,5 +1,6 @@
 """The connection to MLflow."""
 
+import os
 from functools import cache
 from pathlib import Path
 
@@ -23,7 +24,11 @@ def connect() -> MlflowClient:
     elif is_url(workspace.tracking_uri):
         _require_answer(workspace.tracking_uri)
     # A client of its own is not enough: `models:/` addresses resolve through the global URI.
-    mlflow.set_tracking_uri(workspace.tracking_uri)
+    if mlflow.get_tracking_uri() != workspace.tracking_uri:
+        is_users = os.environ.get("MLFLOW_TRACKING_URI")
+        mlflow.set_tracking_uri(workspace.tracking_uri)
+        if not is_users:  # MLflow has just set it, which would tie the process to this workspace
+            os.environ.pop("MLFLOW_TRACKING_URI", None)
     return MlflowClient()
 
 

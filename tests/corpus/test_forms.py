@@ -144,7 +144,7 @@ def test_text_files_are_the_corpus_beside_a_small_index(tmp_path):
         ["December 8th, 1941", "19 Nov 1863"],
         ["1941/12/08 14:00", "18631119"],
         ["1941年12月8日", "1863-11-19T13:03:58-04:56"],
-        [-885859200000, -3348777600000],
+        [-885686400000, -3348777600000],
     ],
 )
 def test_dates_get_one_spelling(tmp_path, spellings):

@@ -1,6 +1,7 @@
 """One `hustings up` serves every test here: a real Prefect server, worker and MLflow UI."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -33,6 +34,14 @@ def eventually(condition, seconds=180):
     return value
 
 
+@contextmanager
+def default_interrupt():
+    """Tests that a script started with & ignore Ctrl-C, and their children would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def mlflow_url(shell):
     return f"http://127.0.0.1:{Service('mlflow', Workspace(shell.workspace)).setting('HUSTINGS_MLFLOW_PORT')}"
 
@@ -59,9 +68,10 @@ class Shell:
         """The process, with `output()` giving what it has printed so far. It and its children end with the block."""
         with NamedTemporaryFile() as log:
             command = [self.programs / program, *map(str, arguments)]
-            process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self._setting(variables)
-            )
+            with default_interrupt():
+                process = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self._setting(variables)
+                )
             process.output = lambda: Path(log.name).read_text(encoding="utf-8", errors="replace")
             try:
                 yield process
@@ -107,6 +117,7 @@ def api(shell):
 @pytest.fixture(scope="session")
 def run_flow(shell, api):
     """Runs the flow in this process, with a tiny model."""
+    from prefect.logging.handlers import APILogWorker
     from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
     from flows.ingest_train import ingest_train
@@ -123,6 +134,7 @@ def run_flow(shell, api):
     with pytest.MonkeyPatch.context() as patch, temporary_settings(server):
         patch.setenv("HUSTINGS_HOME", str(shell.workspace))
         yield run
+        APILogWorker.drain_all()  # while the server is still there
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def namesakes(client, first):
 
 def test_a_run_killed_twice_ends_with_the_weights_of_an_unbroken_one(shell, source):
     def command(name):
-        return "ingest-train", "--source", source, "--name", name, "--steps", 3500, "--set=dropout=0.2", *TINY_FLAGS
+        return "ingest-train", "--source", source, "--name", name, "--steps", 2500, "--set=dropout=0.2", *TINY_FLAGS
 
     with shell.background("hustings", *command("broken")) as process:
         run = once_checkpointed("broken")

@@ -23,7 +23,7 @@ PASSWORD = "a-password-for-the-test"
 
 @pytest.fixture(scope="module")
 def postgres():
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
     if not initdb:
         pytest.skip("needs PostgreSQL's server programs")
     user, port = "nobody" if os.geteuid() == 0 else None, free_port()  # PostgreSQL refuses root

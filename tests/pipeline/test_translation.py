@@ -97,7 +97,7 @@ def test_phrases_are_learnt_by_heart_and_so_is_one_more(shell):
 
 @pytest.mark.slow
 def test_the_copy_recipe_copies_unseen_sequences(run_flow):
-    assert run_flow("copy", None, recipe="copy", steps=1500, tiny=False).promoted
+    assert run_flow("copy", None, recipe="copy", steps=2000, tiny=False).promoted
     choose = random.Random(1)
     sequences = [" ".join(map(str, choose.choices(range(100), k=choose.randint(3, 12)))) for _ in range(500)]
     copies = load_model("copy", "cpu").translate(sequences)
