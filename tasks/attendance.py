@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from prefect import get_client
-from prefect.runtime import flow_run
+from prefect.runtime import deployment, flow_run
 
 from transformer.errors import UserError
 
 from .labels import MODEL, OUTCOME
 from .signs_of_life import sign_of_life
 from .tracking.runs import Run
+from .tracking.store import require_answer
 from .workspace import Workspace
 
+RESTART_SECONDS = 300
 FULL_DISK = re.compile("No space left on device|disk is full|Disk quota exceeded")
 
 
@@ -23,6 +25,7 @@ def working_on(model: str) -> Iterator[None]:
     try:
         with sign_of_life(Workspace.current(), flow_run.id):
             label(MODEL, model)
+            require_answer(patience=RESTART_SECONDS if deployment.id else 0)  # nobody is there to try again
             yield
     except Exception as error:
         if FULL_DISK.search(str(error)):

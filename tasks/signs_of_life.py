@@ -24,7 +24,7 @@ def sign_of_life(workspace: Workspace, flow_run_id: str) -> Iterator[None]:
 
 def is_alive(workspace: Workspace) -> dict[str, bool]:
     """For each flow that began here, and has not ended in good order."""
-    found = {}
+    found: dict[str, bool] = {}
     for sign in _sign(workspace, "*").parent.glob("*.run"):
         try:
             with FileLock(sign.with_suffix(".lock"), blocking=False):

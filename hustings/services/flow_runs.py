@@ -26,9 +26,10 @@ def flow_runs(
     limit: int = 200,
 ) -> list[FlowRun]:
     """`due` leaves out those whose time has not come."""
+    by_now = filters.FlowRunFilterExpectedStartTime.model_validate({"before_": datetime.now(UTC)})
     wanted = filters.FlowRunFilter(
         state=filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=list(states))),
         deployment_id=filters.FlowRunFilterDeploymentId(any_=[deployment]) if deployment else None,
-        expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=datetime.now(UTC)) if due else None,
+        expected_start_time=by_now if due else None,
     )
     return client.read_flow_runs(flow_filter=named(flows), flow_run_filter=wanted, sort=sort, limit=limit)

@@ -8,9 +8,9 @@ from uuid import UUID
 
 import psutil
 from prefect import get_client
-from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.client.schemas.sorting import FlowRunSort
-from prefect.events.filters import EventFilter, EventOccurredFilter, EventResourceFilter
+from prefect.events.filters import EventFilter
 from prefect.states import Cancelled, Crashed
 
 from tasks import labels
@@ -60,7 +60,9 @@ class Janitor:
         was_missing, self._missing = self._missing, self._without_a_process(others)
         dead = [run for run in runs if here.get(str(run.id)) is False]
         for run in dead + [run for run in others if run.id in was_missing & self._missing or self._is_silent(run)]:
-            state = Cancelled() if run.state_type == StateType.CANCELLING else Crashed(message="Its process died.")
+            state: State = (
+                Cancelled() if run.state_type == StateType.CANCELLING else Crashed(message="Its process died.")
+            )
             self.client.set_flow_run_state(run.id, state)
             _mark_killed(run)
         for flow_run_id in (each for each, alive in here.items() if not alive):
@@ -80,8 +82,8 @@ class Janitor:
         since = datetime.now(UTC) - SILENCE
         if not run.state or max(run.state.timestamp, self._in_touch_since) > since:
             return False
-        lately = EventFilter(
-            occurred=EventOccurredFilter(since=since), resource=EventResourceFilter(id=[f"prefect.flow-run.{run.id}"])
+        lately = EventFilter.model_validate(
+            {"occurred": {"since": since}, "resource": {"id": [f"prefect.flow-run.{run.id}"]}}
         )
         return not self.client.read_events(lately, limit=1).events
 

@@ -36,6 +36,8 @@ def _iso(date: str, day_first: bool | None) -> str:
         return found[0]
     if re.fullmatch(r"-?\d{11,13}", date):  # pandas writes milliseconds since 1970 into JSON
         return (datetime(1970, 1, 1) + timedelta(milliseconds=int(date))).date().isoformat()
+    if re.fullmatch(r"\d{5}(\.\d+)?", date):  # a spreadsheet counts days
+        return (datetime(1899, 12, 30) + timedelta(days=float(date))).date().isoformat()
     if not year_of(date):
         return ""
 

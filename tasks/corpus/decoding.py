@@ -34,7 +34,7 @@ def decode(name: str, data: bytes, encoding: str = "", note: Callable[[str], Non
     decoded = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
     text, used = decoded.unicode_markup, decoded.original_encoding
     if text is None or "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
-        raise UserError(f"{name} is not text. {READABLE}. If it is text, name its `encoding`.")
+        raise UserError(f"{name} is not text. {READABLE}. If it is text, name its `encoding`, or remove its NUL bytes.")
     expected = [encoding.lower()] if encoding else ["utf-8", "windows-1252", "utf-16le", "utf-16be", "utf-32le"]
     require(used in expected, f"{name} is not in {' or '.join(expected[:2])}. Name its `encoding`.")
     if used != "utf-8":

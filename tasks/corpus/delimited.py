@@ -57,8 +57,12 @@ def _cut(name: str, text: str, separator: str, behind: int) -> Grid:
 
     # Most tab-separated files have no quoting, and a stray quote must not swallow the rows up to the next one.
     plain = filled(_plain(text, separator, behind))
-    if _is_even(plain) and (usual_width(plain) > 1 or len(plain) == len(quoted)):
-        return quoted if _was_quoted(plain) else plain
+    if _was_quoted(plain):
+        return quoted
+    if len(plain) == len(quoted) and all(len(a) == len(b) for (_, a), (_, b) in zip(plain, quoted, strict=True)):
+        return plain
+    if _is_even(plain) and usual_width(plain) > 1:
+        return plain
     return quoted if _is_even(quoted) else plain
 
 

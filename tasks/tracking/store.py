@@ -1,6 +1,7 @@
 """The connection to MLflow."""
 
 import os
+import time
 from functools import cache
 from pathlib import Path
 
@@ -9,20 +10,21 @@ import requests
 from filelock import FileLock
 from mlflow import MlflowClient
 
-from transformer.errors import UserError, require
+from transformer.errors import require
 
 from ..corpus.addresses import is_url
 from ..outputs import scratch_folder
 from ..workspace import SQLITE, Workspace
 from .relocation import EXPERIMENT_PREFIX, mend_paths
 
+_answered: set[str] = set()
+
 
 def connect() -> MlflowClient:
     workspace = Workspace.current()
     if workspace.database:
         _make_ready(workspace.database, workspace.artifacts)
-    elif is_url(workspace.tracking_uri):
-        _require_answer(workspace.tracking_uri)
+    require_answer()
     # A client of its own is not enough: `models:/` addresses resolve through the global URI.
     if mlflow.get_tracking_uri() != workspace.tracking_uri:
         is_users = os.environ.get("MLFLOW_TRACKING_URI")
@@ -50,15 +52,19 @@ def _create(database: Path, artifacts: Path) -> None:
     SqlAlchemyStore(SQLITE + database.as_posix(), artifacts.as_uri()).engine.dispose()
 
 
-@cache
-def _require_answer(server: str) -> None:
-    """MLflow's client would retry for minutes before it said anything."""
-    try:
-        requests.get(f"{server.rstrip('/')}/health", timeout=10)
-    except requests.exceptions.SSLError:
-        pass  # it is there, and MLflow has certificate settings of its own
-    except requests.RequestException:
-        raise UserError("The MLflow server does not answer. Check MLFLOW_TRACKING_URI.") from None
+def require_answer(patience: float = 0) -> None:
+    """Of a server, once: MLflow's client would retry for minutes before it said anything. Later that is welcome."""
+    server, deadline = Workspace.current().tracking_uri, time.monotonic() + patience
+    while is_url(server) and server not in _answered:
+        try:
+            requests.get(f"{server.rstrip('/')}/health", timeout=10)
+        except requests.exceptions.SSLError:
+            pass  # it is there, and MLflow has certificate settings of its own
+        except requests.RequestException:
+            require(time.monotonic() < deadline, "The MLflow server does not answer. Check MLFLOW_TRACKING_URI.")
+            time.sleep(1)
+            continue
+        _answered.add(server)
 
 
 def is_empty() -> bool:

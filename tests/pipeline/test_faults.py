@@ -2,10 +2,13 @@
 
 import json
 import signal
+from datetime import timedelta
 
 import pytest
-from prefect.states import Cancelling, Crashed
+from prefect.states import Cancelling, Crashed, Running
 
+from flows.ingest_train import ingest_train
+from hustings.services import janitor
 from hustings.services.processes import Service
 from tasks import labels
 from tasks.tracking.registry import Registry
@@ -86,7 +89,7 @@ def test_a_dead_workers_run_is_marked_and_taken_up_again(client, source):
 
 
 def test_a_cancelled_run_stops_keeps_its_checkpoint_and_is_not_taken_up(client, source):
-    first = deployed(client, "cancelled", source=source, minutes=10)
+    first = deployed(client, "cancelled", source=source, minutes=10, overrides=TINY | {"compile": False})
     run = once_checkpointed("cancelled")
     client.set_flow_run_state(first.id, Cancelling())
 
@@ -127,3 +130,12 @@ def test_of_two_runs_at_once_the_better_is_champion(shell, source):
     assert json.loads(Registry("race").version("champion").tags["recipe"])["budget"]["steps"] == 400
     earlier, later = sorted(runs_of("race"), key=lambda run: run.info.start_time)
     assert earlier.info.end_time <= later.info.start_time
+
+
+def test_a_run_elsewhere_is_dead_only_once_it_falls_silent(client, monkeypatch, tmp_path):
+    run = client.create_flow_run(ingest_train, state=Running())
+    elsewhere = janitor.Janitor(Workspace(tmp_path))
+    elsewhere.bury()
+    assert client.read_flow_run(run.id).state.is_running()
+    monkeypatch.setattr(janitor, "SILENCE", timedelta(seconds=1))
+    eventually(lambda: elsewhere.bury() or client.read_flow_run(run.id).state.is_crashed())
