@@ -10,7 +10,7 @@ from tasks.attendance import attending, record_outcome
 from tasks.convert import convert
 from tasks.download import download
 from tasks.evaluate import evaluate
-from tasks.handover import cancelling_on_exit, hand_over, wait_for
+from tasks.handover import have_done
 from tasks.prepared import Prepared
 from tasks.recipe import Recipe
 from tasks.register import register
@@ -20,7 +20,6 @@ from tasks.tracking.parents import parent_of
 from tasks.tracking.runs import Run
 from tasks.train import train
 from tasks.workers import local
-from transformer.errors import require
 
 
 @dataclass(frozen=True)
@@ -63,10 +62,8 @@ def lineage_of(recipe: Recipe, data: Prepared) -> Lineage:
 def conclude(recipe: Recipe, data: Prepared, run: Run, pool: str | None, trained: bool) -> Outcome:
     """Each stage skips what is done, so after a pool's worker only `register` has work here."""
     if pool and "evaluated" not in run.tags:
-        with attending(run), cancelling_on_exit([run]):
-            hand_over(pool, "evaluate", recipe, data, run)
-            failure = wait_for(pool, run)
-            require(not failure, failure)
+        with attending(run):
+            have_done(pool, "evaluate", recipe, data, run)
     recipe = local(recipe, pool)
     train(recipe, data, run)
     evaluation = evaluate(recipe, data.text, run)

@@ -63,6 +63,14 @@ def hand_over(pool: str, job: Job, recipe: Recipe, data: Prepared, run: Run) -> 
         raise UserError(f"Nothing is deployed on the pool '{pool}'. Use cpu or gpu, after `hustings up`.") from None
 
 
+def have_done(pool: str, job: Job, recipe: Recipe, data: Prepared, run: Run) -> None:
+    """A job that fails fails the caller."""
+    with cancelling_on_exit([run]):
+        hand_over(pool, job, recipe, data, run)
+        failure = wait_for(pool, run)
+    require(not failure, failure)
+
+
 def received(run: Run, folders: list[str], parent: str | None) -> Prepared:
     """The data that was handed over, in this worker's own workspace."""
     require(all(name.isalnum() for name in folders), "The data's folders must be named by their hashes.")

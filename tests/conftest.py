@@ -11,7 +11,6 @@ from hypothesis import HealthCheck, settings
 for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW_", "HUSTINGS_HOME"))]:
     del os.environ[name]
 SCRATCH = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-os.environ["PREFECT_SERVER_EPHEMERAL_ENABLED"] = "false"
 os.environ.update(PREFECT_HOME=SCRATCH.name, DO_NOT_TRACK="1", MLFLOW_DISABLE_TELEMETRY="true")
 
 settings.register_profile(

@@ -9,6 +9,6 @@ UNSPACED_PUNCTUATION = re.compile("[。、，．！？「」『』]")
 
 
 def typings(sentence: str) -> tuple[str, str, str]:
-    """As it is written; without its final mark; and in lower case with no punctuation."""
+    """As it is written; without its commas and final mark; and in lower case with no punctuation."""
     bare = " ".join(PUNCTUATION.sub(" ", UNSPACED_PUNCTUATION.sub("", sentence)).lower().split())
-    return sentence, sentence.rstrip(FINAL_MARKS) or sentence, bare or sentence
+    return sentence, sentence.replace(", ", " ").rstrip(FINAL_MARKS) or sentence, bare or sentence

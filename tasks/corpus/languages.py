@@ -26,7 +26,7 @@ ENGLISH_WORDS = re.compile(
 
 
 def code_of(name: str) -> str:
-    """ "French", "fra" and "FR" are all "fr"."""
+    """French, fra and FR are all fr."""
     return CODES.get(name.strip().lower(), name.strip().lower())
 
 

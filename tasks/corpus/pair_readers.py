@@ -1,8 +1,8 @@
 """Read pairs of sentences from tables, or from files that are aligned line by line."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
@@ -12,21 +12,19 @@ from transformer.errors import UserError, require
 
 from .archives import File, files_in, sizes_in
 from .decoding import decode
-from .languages import CODES, code_of, englishness
+from .languages import code_of
 from .ledger import Ledger
+from .pair_fields import NOT_A_SENTENCE, REMEDY, PairFields
 from .settings import PairConfig
 from .splits import TEST, TRAIN, VALIDATION
-from .tables import ABOUT, TABLE_SUFFIXES, TEXT_SUFFIXES, Table, from_text, heading, tables_in
+from .tables import ABOUT, TABLE_SUFFIXES, TEXT_SUFFIXES, Table, from_text, tables_in
 
-ROLES = (("source", "target"), ("src", "tgt"), ("src", "trg"), ("input", "output"), ("original", "translation"))
 SPLIT_NAMES = {
     TRAIN: "train|training",
     VALIDATION: "val|valid|validation|dev|newsdev",
     TEST: "test|tst|newstest|testing",
 }
-SAMPLE_ROWS = 1000
 NAME = attrgetter("name")
-REMEDY = "Set source_field and target_field"
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,7 @@ class Pair:
 class PairReader:
     def __init__(self, config: PairConfig, encoding: str, ledger: Ledger) -> None:
         self.config, self.encoding, self.ledger = config, encoding, ledger
-        self.fields = heading(config.source_field), heading(config.target_field)
-        self.labels = {*CODES, *self.fields, *config.named, *(role for roles in ROLES for role in roles)} - {""}
+        self.fields = PairFields(config, ledger)
 
     def read(self, sources: Sequence[Path]) -> Iterator[Pair]:
         """Aligned files may come from separate sources."""
@@ -66,14 +63,14 @@ class PairReader:
 
     def _stem_and_label(self, file: File) -> tuple[str, str]:
         """train.en is ("train.", "en"), and en/train.txt is ("/train.txt", "en")."""
-        words = [word for word in re.finditer(r"[^\W_]+", file.name) if word[0].lower() in self.labels]
+        words = [word for word in re.finditer(r"[^\W_]+", file.name) if word[0].lower() in self.fields.labels]
         if not words or file.suffix in TABLE_SUFFIXES or _is_tabbed(file):
             return file.name, ""
         return (file.name[: words[-1].start()] + file.name[words[-1].end() :]).lower(), words[-1][0].lower()
 
     def _aligned(self, group: dict[str, File]) -> Iterator[Pair]:
         names = " and ".join(file.name for file in group.values())
-        labels = self._by_label(sorted(group, key=lambda label: (code_of(label) != "en", label)), names)
+        labels = self.fields.by_label(sorted(group, key=lambda label: (code_of(label) != "en", label)), names)
         if labels is None:
             raise UserError(f"Which of {names} is the source, and which the target? {REMEDY}.")
         first, second = (group[label] for label in labels)
@@ -94,68 +91,25 @@ class PairReader:
         return text.removesuffix("\n").split("\n")  # splitlines() would also break at U+2028, within a sentence
 
     def _tabled(self, label: str, file: File) -> Iterator[Pair]:
-        found = tables_in(file, self._is_header, self.encoding, self.ledger)
+        found = tables_in(file, self.fields.is_header, self.encoding, self.ledger)
         if isinstance(found, str):
             require(
                 "\t" in found or not found.strip() or not label,
                 f"{file.name} has no partner in the other language. Give both files, or a folder with both.",
             )
-            found = from_text(file.name, [found], self._is_header, self.ledger)
+            found = from_text(file.name, [found], self.fields.is_header, self.ledger)
         wholes = (Table(name, [row for part in parts for row in part.rows]) for name, parts in groupby(found, NAME))
         for table in (each for each in wholes if each.rows):
-            source, target = self._by_label(table.fields, table.name) or self._by_place(table)
+            source, target = self.fields.by_label(table.fields, table.name) or self.fields.by_place(table)
             split = split_named_in(table.name)
+            ((width, _),) = Counter(len(row.cells) for row in table.rows).most_common(1)
             for row in table.rows:
+                extra = [row.text(field).strip() for field in list(row.cells)[width:] if field.isdigit()]
+                if not all(re.fullmatch(NOT_A_SENTENCE, cell) for cell in extra):  # a sentence holds the separator
+                    self.ledger.drop("too many cells", row.origin)
+                    continue
                 own = split_named_in(row.text("split")) if "split" in row.cells else split
                 yield Pair(row.text(source), row.text(target), own, row.origin)
-
-    def _is_header(self, cells: list[str]) -> bool:
-        return sum(self._label_in(heading(cell)) != "" for cell in cells) >= 2
-
-    def _label_in(self, field: str) -> str:
-        """ "English sentences" and "text_en" name a language too."""
-        if field in self.labels:
-            return "" if field.isdigit() else field
-        words = set(re.findall(r"[^\W_]+", field)) - {"text", "sentence", "sentences", "word", "words", "phrase"}
-        return words.pop() if len(words) == 1 and words <= self.labels and re.search(r"\w[ _]\w", field) else ""
-
-    def _by_label(self, fields: list[str], name: str) -> tuple[str, str] | None:
-        """The source's field and the target's, if their names say which they are."""
-        labelled = {code_of(self._label_in(field)): field for field in fields} | {field: field for field in fields}
-        languages = [field for field in fields if self._label_in(field) in CODES]
-        for first, second in [self.fields] if all(self.fields) else [self.config.named, *ROLES]:
-            if first != second and first in labelled and second in labelled:
-                return labelled[first], labelled[second]
-        asked = self.fields if all(self.fields) else self.config.named
-        require(
-            not any(self.fields) and not (any(asked) and len(languages) > 1),
-            f"{name}: found {', '.join(fields)}, but not both of {asked[0]} and {asked[1]}. "
-            f"{REMEDY}, or the languages.",
-        )
-        if len(languages) != 2:
-            return None
-        self.ledger.note(f"found {languages[0]}, then {languages[1]}")
-        return languages[0], languages[1]
-
-    def _by_place(self, table: Table) -> tuple[str, str]:
-        sample = table.rows[:: max(1, len(table.rows) // SAMPLE_ROWS)]
-        columns = {field: [row.text(field).strip() for row in sample] for field in table.fields if field != "split"}
-        fields = [field for field, cells in columns.items() if any(cells)]
-        if len(fields) > 2:  # Tatoeba adds an attribution, or the sentences' numbers
-            fields = [each for each in fields if not _mostly(r"\d*|CC.BY.*", columns[each])]
-        if len(fields) == 3 and fields == table.fields == ["1", "2", "3"] and not table.name.lower().endswith(".csv"):
-            self.ledger.note("left out the third column", table.name)
-            fields.pop()
-        require(len(fields) == 2, f"{table.name} does not have two columns of text, but {table.listing()}. {REMEDY}.")
-
-        first, second = fields
-        if self.config.named.count("en") == 1:  # Tatoeba has English first, whichever way it is to be used
-            english, other = (first, second) if self.config.named[0] == "en" else (second, first)
-            if englishness(columns[other]) > 2 * englishness(columns[english]) + 1:
-                first, second = second, first
-        if any(self.config.named) and len(set(self.config.named)) == 2:
-            self.ledger.note(f"took column {first} for {self.config.named[0]}, and {second} for {self.config.named[1]}")
-        return first, second
 
 
 def split_named_in(name: str) -> str:
@@ -165,11 +119,6 @@ def split_named_in(name: str) -> str:
             if re.fullmatch(names, word):
                 return split
     return ""
-
-
-def _mostly(pattern: str, cells: Iterable[str]) -> bool:
-    matches = [bool(re.fullmatch(pattern, cell)) for cell in cells]
-    return sum(matches) >= 0.8 * len(matches)
 
 
 def _is_tabbed(file: File) -> bool:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Self
 
 SECONDS = 2.0  # between rounds; a call to MLflow costs as much as a small training step
@@ -15,7 +16,8 @@ class Outbox:
         self._closing, self._abandoned = threading.Event(), threading.Event()
         self._parcels: dict[str, Callable[[], object]] = {}
         self._lock = threading.Lock()
-        self._thread = threading.Thread(target=self._run, daemon=True)
+        # Prefect keeps its settings in a context variable.
+        self._thread = threading.Thread(target=copy_context().run, args=[self._run], daemon=True)
         self._last_error: Exception | None = None
 
     def put(self, subject: str, send: Callable[[], object]) -> None:

@@ -34,6 +34,14 @@ def run_for(
     return kept[0] if kept else Run.start(model, lineage.tags(), name, within=sweep)
 
 
+def sweep_run_for(model: str, key: str, force: bool) -> Run:
+    """The run that a sweep's trials are nested in. `force` leaves a finished one behind."""
+    for latest in Run.tagged(model, {"sweep": key})[:1]:
+        if not (force and "winner" in latest.tags):
+            return latest
+    return Run.start(model, {"sweep": key}, "sweep")
+
+
 def progress_of(runs: list[Run]) -> list[str]:
     """What these runs have achieved. It changes whenever one gets further."""
     return sorted(

@@ -163,3 +163,10 @@ def test_sentence_hashes_never_change():
 def test_real_pairs_read_with_their_documented_counts(corpora, name, records):
     corpus = build(corpora / name)
     assert len(corpus.pairs) + sum(drop.reason == "duplicate" for drop in corpus.ledger.dropped) == records
+
+
+def test_a_row_with_a_stray_tab_is_reported_and_not_shifted(tmp_path):
+    rows = [*pairs(3), ("French", "Français")]
+    corpus = build(write(tmp_path / "a.tsv", tsv([*rows, ("Good", "morning", "Bonjour")])))
+    assert [(pair.source, pair.target) for pair in corpus.pairs] == rows
+    assert [str(drop) for drop in corpus.ledger.dropped] == ["too many cells: a.tsv, row 5"]

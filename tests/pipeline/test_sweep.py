@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from flows import sweep as sweep_module
+from flows import trials
 from flows.sweep import sweep
 from tasks.tracking.registry import Registry
 from tasks.tracking.store import connect
@@ -26,10 +26,10 @@ def test_a_sweep_survives_a_failed_trial_and_a_stop_and_gates_only_the_winner(ru
             raise KeyboardInterrupt
         train(*work)
 
-    begun, train, tokens_before = [], sweep_module.train, set(Workspace.current().tokens.glob("*"))
+    begun, train, tokens_before = [], trials.train, set(Workspace.current().tokens.glob("*"))
     with serving(tarball(speeches(100))) as server:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-            patch.setattr(sweep_module, "train", stop_at_the_third)
+            patch.setattr(trials, "train", stop_at_the_third)
             run()
         outcome = run()
         assert server.statuses == [200, 304]

@@ -1,0 +1,78 @@
+"""Train a sweep's trials, here or on a pool. One that fails does not stop the rest."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tasks.handover import cancelling_on_exit, hand_over, have_done, wait_for
+from tasks.prepared import Prepared
+from tasks.recipe import Recipe
+from tasks.reporting import say
+from tasks.sweeping import Trial, fixed_settings
+from tasks.tracking.resuming import run_for
+from tasks.tracking.runs import Run
+from tasks.train import PLAN, plan_of, train
+from tasks.validate import validate
+from tasks.workers import local
+from transformer.errors import UserError
+from transformer.plan import Plan
+
+from .stages import Preparer, lineage_of
+
+
+@dataclass(frozen=True)
+class Work:
+    trial: Trial
+    recipe: Recipe
+    data: Prepared
+    run: Run
+
+
+def pinned(base: Recipe, data: Prepared, trials: list[Trial], sweep: Run, pool: str | None, home: Path) -> Recipe:
+    """With what it leaves open filled in, for the hardware that will run the trials."""
+    if PLAN not in sweep.tags and pool:
+        have_done(pool, "plan", base, data, sweep)
+    plan = Plan.from_json(sweep.tags[PLAN]) if PLAN in sweep.tags else plan_of(local(base, pool), data, sweep)
+    return base.changed(fixed_settings(plan, base, trials), home)
+
+
+def work_for(trials: list[Trial], base: Recipe, prepare: Preparer, sweep: Run, home: Path) -> Iterator[Work]:
+    """Trials with the same settings share a run."""
+    for trial in trials:
+        with _surviving(trial):
+            recipe = base.changed(trial.settings, home)
+            data = prepare(recipe)
+            run = run_for(base.name, lineage_of(recipe, data), sweep=sweep, name=trial.name)
+            trial.run_id = run.id
+            yield Work(trial, recipe, data, run)
+
+
+def run_trials(work: list[Work], pool: str | None) -> None:
+    failures = _on_pool(work, pool) if pool else {}
+    for number, each in enumerate(work, start=1):
+        say(f"Trial {number} of {len(work)}: {each.trial.name}")
+        with _surviving(each.trial):
+            if failures.get(each.run):
+                raise UserError(failures[each.run])
+            train(local(each.recipe, pool), each.data, each.run)
+            validate(local(each.recipe, pool), each.data, each.run)
+            each.trial.fill_in(each.run)
+
+
+def _on_pool(work: list[Work], pool: str) -> dict[Run, str]:
+    waiting = {each.run: each for each in work if "validated" not in each.run.tags}
+    say(f"Handing {len(waiting)} trials to the pool '{pool}'")
+    with cancelling_on_exit(list(waiting)):
+        for each in waiting.values():
+            hand_over(pool, "validate", each.recipe, each.data, each.run)
+        return {run: wait_for(pool, run) for run in waiting}
+
+
+@contextmanager
+def _surviving(trial: Trial) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        trial.error = str(error) if isinstance(error, UserError) else repr(error)
+        say(f"The trial {trial.name} failed: {trial.error}")
