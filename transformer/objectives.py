@@ -65,7 +65,7 @@ class LanguageModelling:
 class Translation:
     label_smoothing = 0.1
     compile_seconds = math.inf  # code for batches of any shape is no faster
-    restraints = ((3, 0.0, 0.05, False), (8, 0.0, 0.15, False), (20, 0.1, 0.15, False), (math.inf, 0.2, 0.2, False))
+    restraints = ((5, 0.0, 0.05, False), (8, 0.0, 0.15, False), (20, 0.1, 0.15, False), (math.inf, 0.2, 0.2, False))
     tokens_per_weight = 1.0
 
     def __init__(self, folder: PairFolder) -> None:

@@ -51,7 +51,7 @@ class PairFolder:
         tokenizer = self.tokenizer()
         with pq.ParquetWriter(self.path / f"{split}.parquet", SCHEMA) as writer:
             for batch in pairs:
-                sources = map(tokenizer.source.encode, zip(*map(typings, batch["source"].to_pylist()), strict=True))
+                sources = map(tokenizer.encode_sources, zip(*map(typings, batch["source"].to_pylist()), strict=True))
                 targets = tokenizer.target.encode(batch["target"].to_pylist())
                 writer.write_table(pa.table([batch["id"], *sources, targets], schema=SCHEMA))
 

@@ -70,6 +70,12 @@ class PairTokenizer:
         used = [[token for token, _ in count.most_common(most)] for count in counts]
         return cls(Vocabulary(languages[0], tokenizer, used[0]), Vocabulary(languages[1], tokenizer, used[1]))
 
+    def encode_sources(self, texts: Sequence[str]) -> list[list[int]]:
+        """A capital that only starts the sentence would hide a known word: "Hello" may be "He", "llo"."""
+        lowered = self.source.encode([text[:1].lower() + text[1:] for text in texts])
+        both = zip(self.source.encode(texts), lowered, strict=True)
+        return [min(options, key=lambda rows: len(rows) + rows.count(UNKNOWN)) for options in both]
+
     @property
     def is_joint(self) -> bool:
         return self.source.tokens == self.target.tokens

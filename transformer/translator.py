@@ -74,7 +74,7 @@ class Translator:
         )
 
     def _search(self, texts: list[str], config: Decoding, keep: int) -> list[list[Scored]]:
-        sources, context = self.tokenizer.source.encode(texts), self.network.config.context
+        sources, context = self.tokenizer.encode_sources(texts), self.network.config.context
         found: list[list[Scored]] = [[] for _ in texts]
         for places in _by_length(sources, TOKENS_AT_ONCE // config.beam):
             limits = [min(context, self.reach.limit(len(sources[place]))) for place in places]
@@ -87,7 +87,7 @@ class Translator:
     @torch.inference_mode()
     def forced_scores(self, sources: Sequence[str], targets: Sequence[str]) -> dict[str, float]:
         """How well it predicts each token of the true translations from those before. Only the context counts."""
-        sides = self.tokenizer.source.encode(sources), self.tokenizer.target.encode(targets)
+        sides = self.tokenizer.encode_sources(sources), self.tokenizer.target.encode(targets)
         nats = correct = tokens = 0.0
         for places in _by_length(sides[1], TOKENS_AT_ONCE // 4):
             source, written, answers = teacher_forced(*(self._padded(side, places) for side in sides))

@@ -24,7 +24,9 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
 TABLE_SUFFIXES = (*JSON_SUFFIXES, *DELIMITED_SUFFIXES, ".parquet", ".pq", ".xlsx", ".xlsm")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown")
-ABOUT = re.compile(r"(^|/)_?(read_?me|licen[cs]e|copying|notice|about|changelog|citation)([._-][a-z]{2,6})*$", re.I)
+ABOUT = re.compile(
+    r"(^|/)_?((read_?me|licen[cs]e)([._-][a-z]{2,6})?|copying|notice|about|changelog|citation)(\.[a-z]+)?$", re.I
+)
 RECORDS_AT_ONCE = 100
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell these, but UTF-8 cannot

@@ -5,5 +5,7 @@ budget:
 pairs:
   source_language: fr
   target_language: en
+tokenizer:
+  vocabulary: 12000
 model:
   tied: true

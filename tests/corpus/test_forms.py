@@ -131,8 +131,12 @@ def test_prose_with_a_line_like_a_header_is_prose(tmp_path):
 
 
 def test_text_files_are_the_corpus_beside_a_small_index(tmp_path):
-    folder = {"a.txt": "First speech " * 9, "b.txt": "Second speech " * 9, "index.csv": "file,year\na.txt,1900\n"}
-    assert [each[2] for each in read(write(tmp_path / "c", folder))] == ["a", "b"]
+    folder = {
+        "a.txt": "First speech " * 9,
+        "about_war.txt": "Second speech " * 9,
+        "index.csv": "file,year\na.txt,1900\n",
+    }
+    assert [each[2] for each in read(write(tmp_path / "c", folder))] == ["a", "about_war"]
 
 
 @pytest.mark.parametrize(

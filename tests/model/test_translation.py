@@ -142,6 +142,11 @@ def test_words_have_a_vocabulary_for_each_language_and_japanese_marks_split_off(
     assert len(tokenizer.target) == 4 + 5
 
 
+def test_a_first_capital_goes_only_where_it_hides_a_known_word(pair_tokens):
+    tokenizer = pair_tokens.tokenizer()
+    assert tokenizer.encode_sources(["Rabbit", "The Rabbit"]) == tokenizer.source.encode(["rabbit", "The Rabbit"])
+
+
 @given(st.text(min_size=1).filter(lambda text: "\ufffd" not in text))
 def test_joint_bpe_writes_any_text(pair_tokens, text):
     vocabulary = pair_tokens.tokenizer().target

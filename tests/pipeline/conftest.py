@@ -1,12 +1,13 @@
 """One `hustings up` serves every test here: a real Prefect server, worker and MLflow UI."""
 
+import gzip
 import os
 import signal
 import subprocess
 import sys
 import time
 import tomllib
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -17,7 +18,8 @@ import pytest
 from hustings.services.processes import Service, end
 from tasks.workspace import Workspace
 
-from ..speeches import speeches, write_json
+from ..pairs import pairs
+from ..speeches import serving, speeches, write_json
 
 TINY = {"width": 32, "layers": 1, "context": 32, "bigrams": 0, "vocabulary": 400, "batch_size": 16}
 TRANSLATING = {"source_language": "en", "target_language": "fr", "baseline": "", "bertscore": False, "layers": 2}
@@ -149,3 +151,16 @@ def client(run_flow):
 def champion(run_flow):
     """A registered model that tests only read."""
     return run_flow("shared", speeches(100))
+
+
+@pytest.fixture(scope="session")
+def translator(run_flow):
+    """The multi30k recipe, from six URLs."""
+    splits = {"train": pairs(1000), "val": pairs(40, 1000), "test_2016_flickr": pairs(50, 1040)}
+    with ExitStack() as servers:
+        urls = []
+        for split, rows in splits.items():
+            for language, lines in zip(("en", "fr"), zip(*rows, strict=True), strict=True):
+                server = servers.enter_context(serving(gzip.compress("\n".join(lines).encode())))
+                urls.append(server.url.replace("speeches.tgz", f"{split}.{language}.gz"))
+        return run_flow("toy", tuple(urls), recipe="multi30k", steps=300, **TRANSLATING)

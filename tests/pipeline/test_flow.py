@@ -73,6 +73,12 @@ def test_the_life_of_a_model(run_flow):
         assert not run_flow("life", server.url).trained
         assert len(registry.versions()) == 1
 
+        good, server.body = server.body, b"<html>Back soon</html>"
+        with pytest.raises(UserError, match="web page"):
+            run_flow("life", server.url)
+        server.body = good
+        assert not run_flow("life", server.url).trained
+
         brief = run_flow("life", server.url, steps=20)
         assert (brief.version, brief.promoted) == (2, False)
         assert registry.aliases() == {"champion": 1, "challenger": 2}

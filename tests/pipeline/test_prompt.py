@@ -1,9 +1,11 @@
-"""`hustings generate` in a real pseudo-terminal."""
+"""`hustings generate` and `translate` in a real pseudo-terminal."""
 
 import os
 from contextlib import contextmanager
 
 import pytest
+
+from tasks.tracking.model_files import load_model
 
 pexpect = pytest.importorskip("pexpect")
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has no pseudo-terminals of this kind")
@@ -12,10 +14,10 @@ UP = "\x1b[A"
 
 
 @contextmanager
-def terminal(shell, *arguments):
+def terminal(shell, *arguments, command="generate"):
     variables = {"HUSTINGS_HOME": str(shell.workspace), "TERM": "xterm", "LC_ALL": "C.UTF-8"}
     program = str(shell.programs / "hustings")
-    with pexpect.spawn(program, ["generate", *arguments], env=variables, encoding="utf-8", timeout=120) as child:
+    with pexpect.spawn(program, [command, *arguments], env=variables, encoding="utf-8", timeout=120) as child:
         yield child
         child.sendeof()
         child.expect(pexpect.EOF)
@@ -52,3 +54,10 @@ def test_ctrl_c_stops_the_text_and_not_the_program(shell):
         child.expect(r"(?s)Lied.*Lied.{20}")
         child.sendintr()
         child.expect("\n> ")
+
+
+def test_translate_answers_each_line_as_it_is_typed(translator, shell):
+    typed = "The red cat sees the grey dog."
+    with terminal(shell, "toy", command="translate") as child:
+        child.expect("from en to fr.*> ")
+        assert answer(child, typed).strip() == load_model("toy", "cpu").translate([typed])[0]

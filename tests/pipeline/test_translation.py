@@ -1,7 +1,5 @@
-import gzip
 import json
 import random
-from contextlib import ExitStack
 
 import mlflow
 import pytest
@@ -13,23 +11,10 @@ from transformer.errors import UserError
 
 from ..files import write
 from ..pairs import pairs, tsv
-from ..speeches import serving, speeches
+from ..speeches import speeches
 from .conftest import TRANSLATING
 
 UNSEEN = pairs(20, skip=3000)
-
-
-@pytest.fixture(scope="module")
-def translator(run_flow):
-    """The multi30k recipe, from six URLs."""
-    splits = {"train": pairs(1000), "val": pairs(40, 1000), "test_2016_flickr": pairs(50, 1040)}
-    with ExitStack() as servers:
-        urls = []
-        for split, rows in splits.items():
-            for language, lines in zip(("en", "fr"), zip(*rows, strict=True), strict=True):
-                server = servers.enter_context(serving(gzip.compress("\n".join(lines).encode())))
-                urls.append(server.url.replace("speeches.tgz", f"{split}.{language}.gz"))
-        return run_flow("toy", tuple(urls), recipe="multi30k", steps=300, **TRANSLATING)
 
 
 def test_a_translator_is_trained_scored_and_crowned(translator):
