@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -48,7 +48,9 @@ class Trial:
 
     def fill_in(self, run: "Run") -> None:
         metrics, training, validation = run.metrics, run.history("train_loss"), run.history("validation_loss")
-        self.train_loss = fmean(loss for step, loss in training.items() if step > 0.9 * max(training))
+        # Each point is the mean of the steps since the one before.
+        spans = {step: step - before for before, step in pairwise([0, *training]) if step > 0.9 * max(training)}
+        self.train_loss = fmean([training[step] for step in spans], list(spans.values()))
         self.validation_loss, self.train_seconds = min(validation.values()), metrics["train_seconds"]
         self.metrics = {name: metrics[f"validation_{name}"] for name in TITLES if f"validation_{name}" in metrics}
 
