@@ -55,7 +55,7 @@ def namesakes(client, first):
 
 def test_a_run_killed_twice_ends_with_the_weights_of_an_unbroken_one(shell, source):
     def command(name):
-        return "ingest-train", "--source", source, "--name", name, "--steps", 2500, "--set=dropout=0.2", *TINY_FLAGS
+        return "ingest-train", "--source", source, "--name", name, "--steps", 5000, "--set=dropout=0.2", *TINY_FLAGS
 
     with shell.background("hustings", *command("broken")) as process:
         run = once_checkpointed("broken")
@@ -113,7 +113,7 @@ def test_a_run_that_gets_no_further_is_taken_up_three_times(client):
 
 def test_training_outlives_both_servers_and_loses_no_metric(shell, source, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", server := mlflow_url(shell))
-    command = "ingest-train", "--source", source, "--name", "survivor", "--minutes", 0.3, *TINY_FLAGS
+    command = "ingest-train", "--source", source, "--name", "survivor", "--steps", 5000, *TINY_FLAGS
     with shell.background("hustings", *command, MLFLOW_TRACKING_URI=server) as process:
         run = once_checkpointed("survivor")
         kill("mlflow")
