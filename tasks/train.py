@@ -44,8 +44,8 @@ def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: "Model | None" = N
     from transformer.objectives import open_tokens
     from transformer.sizing import moved, plan_training
 
-    if PLAN in run.tags:
-        return moved(Plan.from_json(run.tags[PLAN]), recipe.device)
+    if stored := run.tags.get(PLAN):
+        return moved(Plan.from_json(stored), recipe.device)
     parent = parent or (load_model(data.parent, "cpu") if data.parent else None)
     plan = plan_training(open_tokens(data.tokens), recipe.model, recipe.training, recipe.budget, recipe.device, parent)
     run.tag(PLAN, plan.as_json())

@@ -96,11 +96,8 @@ class Trainer:
             options = {"pattern_matcher": self.plan.device != "cpu"}
             self.network.compile(dynamic=self.training.shapes_vary, options=options)
 
-        now, clock, total_loss = (
-            self.standing,
-            Clock(self.plan, started, self.standing),
-            learner(self.network, self.plan),
-        )
+        now, total_loss = self.standing, learner(self.network, self.plan)
+        clock = Clock(self.plan, started, now)
         reported, saved, losses = 0.0, time.monotonic(), []
         while now.spent < 1:
             losses.append(self.step(total_loss))

@@ -19,7 +19,7 @@ from .tally import interval
 if TYPE_CHECKING:
     from .bertscore import BertScore
 
-COMPARED_SENTENCES = 1000  # pretrained models take about a minute for these
+COMPARED_SENTENCES = 1000  # pretrained models take minutes for these
 COLUMNS = {
     "bleu": ("BLEU", ".2f"),
     "chrf": ("chrF", ".2f"),
