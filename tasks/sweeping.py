@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 MOST_TRIALS = 500
 # What the formulas would choose anew for each trial, if left open.
 FIXED = {
-    "model": ("width", "layers", "encoder_layers", "heads", "feed_forward", "bigrams", "dropout"),
-    "training": ("batch_size", "weight_decay", "compile"),
+    "model": ("width", "layers", "encoder_layers", "heads", "feed_forward", "context", "bigrams", "dropout"),
+    "training": ("batch_size", "learning_rate", "weight_decay", "compile"),
 }
 NOT_DATA = ("model.", "training.", "budget.")
 TITLES = {"bits_per_byte": "bits per byte", "bleu": "BLEU", "chrf": "chrF"}
@@ -78,6 +78,10 @@ def with_first_data(base: Recipe, trials: Sequence[Trial], folder: Path) -> Reci
 
 def fixed_settings(plan: Plan, base: Recipe, trials: Sequence[Trial]) -> dict[str, Any]:
     fixed = {f"{part}.{name}": getattr(getattr(plan, part), name) for part, names in FIXED.items() for name in names}
+    if plan.model.encoder_layers:  # a translator's context follows its tokenizer
+        del fixed["model.context"]
+    if any("training.optimizer" in trial.settings for trial in trials):  # each has a rate of its own
+        del fixed["training.learning_rate"]
     if not base.model.heads:  # as many as suit every width
         widths = [int(width) for trial in trials if (width := str(trial.settings.get("model.width"))).isdigit()]
         suiting = (

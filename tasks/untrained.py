@@ -23,4 +23,4 @@ def untrained_model(recipe: Recipe, device: str) -> LanguageModel:
         tokenizer = pretrained_tokenizer(recipe.tokenizer.pretrained)
     else:
         tokenizer = fit_tokenizer((each["transcript"] for each in sotu_addresses()[::8]), recipe.tokenizer)
-    return LanguageModel.untrained(shaped(recipe.model, width=128, layers=3, device="cpu"), tokenizer, device)
+    return LanguageModel.untrained(shaped(recipe.model, width=128, layers=3, context=128), tokenizer, device)

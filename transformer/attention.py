@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from .cache import KVCache
 from .config import ModelConfig
+from .norms import RMSNorm
 from .positions import rotate
 
 
@@ -16,7 +17,7 @@ def attention(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor) ->
     """softmax(Q Kᵀ / √d) V, over the keys that are `visible` to each query (Vaswani et al. 2017)."""
     scores = (queries / math.sqrt(queries.size(-1))) @ keys.mT
     # The lowest number rather than -inf, which would give NaN for a query that sees nothing.
-    weights = scores.masked_fill(~visible, torch.finfo(scores.dtype).min).softmax(dim=-1)
+    weights = (scores + ~visible * scores.new_tensor(torch.finfo(scores.dtype).min / 2)).softmax(dim=-1)
     return weights @ values
 
 
@@ -32,7 +33,7 @@ def padding_mask(tokens: Tensor, padding: int) -> Tensor:
 
 def fast_attention(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None = None) -> Tensor:
     """`attention` by the fastest route. Without `visible`, the mask is causal."""
-    new, total = queries.size(-2), keys.size(-2)
+    new, total = int(queries.size(-2)), int(keys.size(-2))
     # torch's fused kernel is the same formula, and is faster but for short bfloat16 rows on a CPU.
     fused = not (queries.is_cpu and values.dtype == torch.bfloat16 and total <= 256)
     if fused and (visible is not None or new in (1, total)):
@@ -47,14 +48,13 @@ class Heads(nn.Module):
         super().__init__()
         self.heads, self.head_width = config.heads, config.width // config.heads
         # Normalised queries and keys keep the softmax from saturating at a high learning rate.
-        head_norm = nn.Identity if config.classic else nn.RMSNorm
-        self.query_norm = head_norm(self.head_width, eps=1e-6)
-        self.key_norm = head_norm(self.head_width, eps=1e-6, elementwise_affine=False)
+        self.query_norm = nn.Identity() if config.classic else RMSNorm(self.head_width, scaled=True)
+        self.key_norm = nn.Identity() if config.classic else RMSNorm(self.head_width)
         self.output = nn.Linear(config.width, config.width, bias=config.classic)
 
-    def split(self, projected: Tensor) -> Tensor:
+    def split(self, projected: Tensor) -> tuple[Tensor, ...]:
         """(batch, tokens, n * width) -> n of (batch, heads, tokens, head width)"""
-        return projected.unflatten(-1, (-1, self.heads, self.head_width)).permute(2, 0, 3, 1, 4)
+        return projected.unflatten(-1, (-1, self.head_width)).transpose(1, 2).split(self.heads, dim=1)
 
     def join(self, gathered: Tensor) -> Tensor:
         return self.output(gathered.transpose(1, 2).flatten(2))
@@ -71,7 +71,7 @@ class Attention(Heads):
         self, x: Tensor, rotation: Tensor | None, cache: KVCache | None = None, visible: Tensor | None = None
     ) -> Tensor:
         queries, keys, values = self.split(self.query_key_value(x))
-        queries, keys = self.query_norm(queries.float()), self.key_norm(keys.float())
+        queries, keys = self.query_norm(queries), self.key_norm(keys)
         if rotation is not None:
             queries, keys = rotate(queries, rotation), rotate(keys, rotation)
         if cache:
@@ -98,8 +98,8 @@ class CrossAttention(Heads):
         # Beam search has several rows of `x` for a source. They become one row, so no source is copied.
         (queries,) = self.split(self.query(x).reshape(len(source.vectors), -1, x.size(-1)))
         keys, values = cache.once(self, lambda: self._answers(source)) if cache else self._answers(source)
-        return self.join(fast_attention(self.query_norm(queries.float()), keys, values, source.visible)).reshape_as(x)
+        return self.join(fast_attention(self.query_norm(queries), keys, values, source.visible)).reshape_as(x)
 
     def _answers(self, source: Encoded) -> tuple[Tensor, Tensor]:
         keys, values = self.split(self.key_value(source.vectors))
-        return self.key_norm(keys.float()), values
+        return self.key_norm(keys), values

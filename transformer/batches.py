@@ -18,6 +18,7 @@ Batch = tuple[Tensor, Tensor, Tensor]
 
 class Examples(Protocol):
     shapes_vary: bool
+    every_target: np.ndarray
 
     def batch(self, step: int) -> Batch:
         """The batch for a step. It depends on the step and the seed alone."""
@@ -32,10 +33,10 @@ class Windows:
     shapes_vary = False
 
     def __init__(self, stream: Stream, labels: Labels, plan: Plan) -> None:
-        self.stream = torch.from_numpy(stream.tokens).to(plan.device)
+        self.every_target, self.stream = stream.tokens, torch.from_numpy(stream.tokens).to(plan.device)
         self.document_starts = torch.from_numpy(stream.starts).to(plan.device)
         rows = [labels.rows(document.speaker, document.year) for document in stream.documents]
-        self.document_labels = torch.tensor(rows, device=plan.device)
+        self.document_labels, self.is_steered = torch.tensor(rows, device=plan.device), bool(labels.known)
         self.length = min(plan.model.context, len(self.stream) - 1)
         self.per_epoch = (len(self.stream) - 1) // self.length
         self.batch_size, self.seed = plan.training.batch_size, plan.training.seed
@@ -69,5 +70,6 @@ class Windows:
     def _windows(self, starts: Tensor) -> Batch:
         positions = (starts[:, None] + torch.arange(self.length + 1, device=starts.device)) % len(self.stream)
         tokens = self.stream[positions].long()
-        documents = torch.bucketize(positions, self.document_starts, right=True) - 1
-        return tokens[:, :-1], self.document_labels[documents[:, :-1]], tokens[:, 1:].contiguous()
+        labelled = positions[:, :-1] if self.is_steered else positions[:, :1]
+        documents = torch.bucketize(labelled.contiguous(), self.document_starts, right=True) - 1
+        return tokens[:, :-1], self.document_labels[documents], tokens[:, 1:].contiguous()

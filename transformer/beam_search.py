@@ -30,6 +30,7 @@ def beam_search(
     """
     source, cache = network.encode(sources), KVCache(int(limits.max()))
     found: list[list[Hypothesis]] = [[] for _ in sources]
+    endings = torch.zeros_like(limits)
     owners = list(range(len(sources)))  # the sources that are still being searched
     written = torch.full_like(sources[:, :1, None], START)  # (sources, hypotheses, tokens)
     totals = torch.zeros(len(sources), 1, device=sources.device)  # each hypothesis's log-probability
@@ -37,11 +38,11 @@ def beam_search(
     while owners:
         length = written.size(2)
         logits = network.decoder.next_logits(written[..., -1].reshape(-1, 1), cache=cache, source=source)
-        extended = totals[..., None] + logits.log_softmax(dim=-1).unflatten(0, totals.shape)
-        _forbid(extended, is_first=length == 1, must_end=limits == length)
+        gains = logits.log_softmax(dim=-1).unflatten(0, totals.shape)
+        _forbid(gains, is_first=length == 1, must_end=limits == length)
 
-        _, hypotheses, vocabulary = extended.shape
-        totals, choices = extended.flatten(1).topk(min(config.beam, hypotheses * vocabulary))
+        _, hypotheses, vocabulary = gains.shape
+        totals, choices = gains.add_(totals[..., None]).flatten(1).topk(min(config.beam, hypotheses * vocabulary))
         rows = choices // vocabulary + hypotheses * torch.arange(len(owners), device=choices.device)[:, None]
         written = torch.cat([written.flatten(0, 1)[rows], choices[..., None] % vocabulary], dim=-1)
 
@@ -51,23 +52,26 @@ def beam_search(
             found[owners[place]] = sorted([*found[owners[place]], Hypothesis(score, tokens)], reverse=True)[:keep]
         totals = totals.masked_fill(ended, -math.inf)
 
-        # The first to end need not be the best. An open hypothesis can at most stay as likely up to the limit.
-        best_possible = totals.amax(dim=1) / limits**config.length_penalty
+        # The first to end need not be the best: an open hypothesis might stay as likely up to the limit.
+        # Once a whole beam has ended, one goes on only while it is ahead as it stands.
+        endings += ended.sum(dim=1)
+        best_possible = totals.amax(dim=1) / torch.where(endings < config.beam, limits, length) ** config.length_penalty
         to_beat = [found[owner][-1].score if len(found[owner]) == keep else -math.inf for owner in owners]
         going = best_possible > totals.new_tensor(to_beat)
         if not going.all():
             owners = [owner for owner, goes in zip(owners, going.tolist(), strict=True) if goes]
             written, totals, limits, rows = written[going], totals[going], limits[going], rows[going]
+            endings = endings[going]
             source = Encoded(source.vectors[going], source.visible[going])
             cache.keep_sources(going)
         cache.keep_rows(rows.flatten())
     return found
 
 
-def _forbid(extended: Tensor, is_first: bool, must_end: Tensor) -> None:
+def _forbid(gains: Tensor, is_first: bool, must_end: Tensor) -> None:
     """Rule out, in (sources, hypotheses, vocabulary), what no translation may hold."""
-    extended[..., [PAD, START, UNKNOWN]] = -math.inf
+    gains[..., [PAD, START, UNKNOWN]] = -math.inf
     if is_first:  # an empty translation has a fair probability, because it makes no other mistake
-        extended[..., END] = -math.inf
+        gains[..., END] = -math.inf
     if must_end.any():
-        extended[must_end, :, END + 1 :] = -math.inf
+        gains[must_end, :, END + 1 :] = -math.inf

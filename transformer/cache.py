@@ -41,6 +41,11 @@ class KVCache:
             self._of_sources[layer] = compute()
         return self._of_sources[layer]
 
+    def contents(self) -> tuple[list[Tensor], list[Tensor]]:
+        """In the order of use: the last inputs; and the keys and values, as (batch, heads, capacity, width)."""
+        stores = [each.contiguous() for both in self._growing.values() for each in both.permute(2, 1, 3, 0, 4)]
+        return list(self._last.values()), stores
+
     def keep_rows(self, rows: Tensor) -> None:
         """Go on with these rows, in this order. A row may be named twice."""
         self._last = {layer: last[rows] for layer, last in self._last.items()}
@@ -54,5 +59,7 @@ class KVCache:
 
 def previous(x: Tensor, layer: nn.Module, cache: KVCache | None) -> Tensor:
     """(batch, tokens, ...) moved along by one, so that each position holds the one before it."""
+    if cache and x.size(1) == 1:
+        return cache.swap(layer, x)
     first = cache.swap(layer, x[:, -1:]) if cache else torch.zeros_like(x[:, :1])
     return torch.cat([first, x[:, :-1]], dim=1)

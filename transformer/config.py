@@ -98,6 +98,9 @@ class TrainingConfig:
     """How hard weights are pulled towards zero. null chooses by how often the corpus will be read."""
     label_smoothing: float | None = None
     """Share of each target that is spread over all tokens. null is 0.1 for a translator, and otherwise 0."""
+    shortlist: bool | None = None
+    """Whether a CPU trains each batch against its own tokens and a few others, instead of the whole vocabulary.
+    null does for a vocabulary of over 1,000, unless the weights were pretrained. Scores always use all of it."""
     casual: float = 0.15
     """Share of a translator's sources that it reads as people type them: without capitals or punctuation."""
     patience: int = 0

@@ -42,16 +42,21 @@ def can_compile(device: str) -> bool:
     return bool(find_spec("triton") and shutil.which(os.environ.get("CC", "gcc")))
 
 
-def training_flops(device: str, bfloat16: bool) -> float:
-    """Roughly the operations a second that a small model reaches here.
+def training_flops(device: str, bfloat16: bool, width: int) -> float:
+    """Roughly the operations a second that a compiled network of this width reaches here.
 
     A formula, not a measurement: a busy machine must not get a different model.
     """
+    # The narrower the network, the more of its time goes on other things than multiplying matrices.
     if device == "cpu":
-        return (190e9 if bfloat16 else 45e9) * torch.get_num_threads() ** 0.8
-    if device == "mps":
-        return 1e12
-    return torch.cuda.get_device_properties(device).multi_processor_count * (600e9 if bfloat16 else 100e9)
+        peak, half_speed_width = (380e9, 160) if bfloat16 else (93e9, 64)
+        peak *= torch.get_num_threads() ** 0.8
+    elif device == "mps":
+        peak, half_speed_width = 2e12, 256
+    else:
+        peak, half_speed_width = (1500e9, 512) if bfloat16 else (200e9, 256)
+        peak *= torch.cuda.get_device_properties(device).multi_processor_count
+    return peak * width / (width + half_speed_width)
 
 
 def seed_dropout(device: str, seed: int) -> None:

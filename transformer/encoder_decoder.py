@@ -1,11 +1,13 @@
 """The original Transformer: an encoder reads the whole source, and a decoder writes the target."""
 
+from typing import Any
+
 from torch import Tensor
 
 from .attention import Encoded, padding_mask
 from .config import ModelConfig
 from .gpt import GPT
-from .layers import norm
+from .norms import norm
 from .pair_tokenizer import PAD
 from .stack import Network, Stack
 
@@ -32,5 +34,5 @@ class EncoderDecoder(Network):
         """
         return self.decoder(written, source=self.encode(sources))
 
-    def losses(self, sources: Tensor, written: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
-        return self.decoder.head(self(sources, written).flatten(0, 1), targets.flatten(), smoothing)
+    def losses(self, sources: Tensor, written: Tensor, targets: Tensor, **options: Any) -> Tensor:
+        return self.decoder.head(self(sources, written).flatten(0, 1), targets.flatten(), **options)

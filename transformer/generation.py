@@ -8,6 +8,7 @@ import torch
 
 from .cache import KVCache
 from .config import Sampling
+from .exported import Exported
 from .gpt import GPT
 from .repetition import Repetition
 from .sampling import sample
@@ -16,7 +17,6 @@ from .tokenizer import Tokenizer
 LOOP_TOKENS, LOOP_CHARACTERS = 12, 50  # about ten words
 
 
-@torch.inference_mode()
 def continuations(
     network: GPT,
     tokenizer: Tokenizer,
@@ -24,41 +24,57 @@ def continuations(
     labels: tuple[int, int],
     config: Sampling,
     first_row: int = 0,
+    expected_steps: int = 0,
 ) -> Iterator[dict[int, int]]:
     """At each step, the new token of each row that has one. It goes on until the caller stops.
 
     The rows advance together from their first token, and one that is still within its prompt is
     fed from that. So no row is padded, and each comes out as it would alone.
     """
-    context, device = network.config.context, network.device
-    rows = [list(prompt[-context:]) or [tokenizer.boundary] for prompt in prompts]
+    rows = [list(prompt[-network.config.context :]) or [tokenizer.boundary] for prompt in prompts]
     prompt_lengths = [len(row) for row in rows]
     repetitions = [Repetition(prompt, config.repetition_penalty, _ngram(config, tokenizer)) for prompt in prompts]
     randoms = np.random.default_rng(None if config.seed < 0 else config.seed).spawn(first_row + len(rows))[first_row:]
-    label_rows = torch.tensor([[labels]], device=device)
 
-    cache, start, end = KVCache(context), 0, min(prompt_lengths)
-    while True:
-        tokens = torch.tensor([row[start:end] for row in rows], device=device)
-        logits = network.next_logits(tokens, label_rows, cache).cpu().numpy()
-        logits[:, tokenizer.unspeakable] = -math.inf
-        writing = [number for number, row in enumerate(rows) if len(row) == end]
+    for read, logits in _predictions(network, rows, labels, expected_steps):
+        if tokenizer.unspeakable:
+            logits[:, tokenizer.unspeakable] = -math.inf
+        writing = [number for number, row in enumerate(rows) if len(row) == read]
         for number in writing:
             repetitions[number].discourage(logits[number])
-            if end == prompt_lengths[number]:  # say something, even after a prompt that sounds final
+            if read == prompt_lengths[number]:  # say something, even after a prompt that sounds final
                 logits[number, tokenizer.boundary] = -math.inf
 
         draws = np.array([randoms[number].random() for number in writing])
-        new_tokens = dict(zip(writing, sample(logits[writing], draws, config).tolist(), strict=True))
+        chosen = sample(logits if len(writing) == len(rows) else logits[writing], draws, config)
+        new_tokens = dict(zip(writing, chosen.tolist(), strict=True))
         for number, token in new_tokens.items():
             rows[number].append(token)
             repetitions[number].add(token)
         yield new_tokens
 
-        start, end = end, end + 1
-        if cache.length == context:
-            # Start again from the latest half: one pass now and then keeps the speed steady.
-            cache, start = KVCache(context), end - max(1, context // 2)
+
+def _predictions(
+    network: GPT, rows: list[list[int]], labels: tuple[int, int], expected_steps: int
+) -> Iterator[tuple[int, np.ndarray]]:
+    """How many tokens of each row were read, and the logits of the next, as the caller adds to the rows."""
+    context, label_rows = network.config.context, torch.tensor([[labels]], device=network.device)
+    exported = Exported.if_it_pays(network, expected_steps)
+
+    @torch.inference_mode()
+    def predict(tokens: np.ndarray) -> np.ndarray:
+        return network.next_logits(torch.from_numpy(tokens).to(network.device), label_rows, cache).cpu().numpy()
+
+    start, end = 0, min(map(len, rows))
+    while True:
+        cache = KVCache(context)
+        yield end, predict(np.array([row[start:end] for row in rows]))
+        step = exported.going_on_from(cache, label_rows) if exported else predict
+        while cache.length < context:
+            end += 1
+            yield end, step(np.array([row[end - 1 : end] for row in rows]))
+        # Start again from the latest half: one pass now and then keeps the speed steady.
+        start, end = end + 1 - max(1, context // 2), end + 1
 
 
 def _ngram(config: Sampling, tokenizer: Tokenizer) -> int:

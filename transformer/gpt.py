@@ -1,5 +1,7 @@
 """The decoder-only Transformer: from the tokens so far to a score for each possible next one."""
 
+from typing import Any
+
 from torch import Tensor
 
 from .attention import Encoded
@@ -17,8 +19,8 @@ class GPT(Stack, Network):
         if config.tied:
             self.head.output.weight = self.embedding.tokens.weight
 
-    def losses(self, tokens: Tensor, labels: Tensor | None, targets: Tensor, smoothing: float = 0.0) -> Tensor:
-        return self.head(self(tokens, labels).flatten(0, 1), targets.flatten(), smoothing)
+    def losses(self, tokens: Tensor, labels: Tensor | None, targets: Tensor, **options: Any) -> Tensor:
+        return self.head(self(tokens, labels).flatten(0, 1), targets.flatten(), **options)
 
     def next_logits(
         self, tokens: Tensor, labels: Tensor | None = None, cache: KVCache | None = None, source: Encoded | None = None

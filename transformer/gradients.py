@@ -11,6 +11,7 @@ from . import ranks
 from .batches import Batch
 from .loss import IGNORED
 from .plan import Plan
+from .shortlist import Shortlist
 from .stack import Network
 
 
@@ -21,12 +22,12 @@ class TotalLoss(nn.Module):
         super().__init__()
         self.network, self.plan = network, plan
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch, shortlist: Shortlist | None = None) -> Tensor:
         # Weights stay in float32. bfloat16 has the same range, so the loss needs no scaling.
         in_bfloat16 = self.plan.training.precision == "bfloat16"
         smoothing = self.plan.training.label_smoothing if self.training else 0.0
         with torch.autocast(torch.device(self.plan.device).type, torch.bfloat16, enabled=in_bfloat16):
-            return self.network.losses(*batch, smoothing or 0.0).sum()
+            return self.network.losses(*batch, smoothing=smoothing or 0.0, shortlist=shortlist).sum()
 
 
 def learner(network: Network, plan: Plan) -> nn.Module:
@@ -34,7 +35,7 @@ def learner(network: Network, plan: Plan) -> nn.Module:
     return DistributedDataParallel(total_loss, broadcast_buffers=False) if ranks.is_distributed() else total_loss
 
 
-def accumulate_gradients(learner: nn.Module, batch: Batch, plan: Plan) -> Tensor:
+def accumulate_gradients(learner: nn.Module, batch: Batch, plan: Plan, shortlist: Shortlist | None = None) -> Tensor:
     """Backpropagate the batch's mean loss, a piece at a time, and return it."""
     # One divisor for all pieces: a mean of their means would overweight the short ones. Ranks are averaged.
     targets = (batch[-1] != IGNORED).sum() / ranks.count()
@@ -42,7 +43,7 @@ def accumulate_gradients(learner: nn.Module, batch: Batch, plan: Plan) -> Tensor
     for piece in pieces:
         waits = isinstance(learner, DistributedDataParallel) and piece is not pieces[-1]
         with learner.no_sync() if waits else nullcontext():  # type: ignore[operator]
-            share = learner(piece) / targets
+            share = learner(piece, shortlist) / targets
             share.backward()
         shares.append(share.detach())
     return torch.stack(shares).sum()

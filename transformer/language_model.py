@@ -98,7 +98,7 @@ class LanguageModel:
         for first in range(0, len(prompts), PROMPTS_AT_ONCE):
             streams = [TextStream(self.tokenizer, each, config) for each in prompts[first : first + PROMPTS_AT_ONCE]]
             rows = [stream.prompt_tokens for stream in streams]
-            steps = continuations(self.network, self.tokenizer, rows, labels, config, first)
+            steps = continuations(self.network, self.tokenizer, rows, labels, config, first, streams[0].tokens_left)
             while not all(stream.finished for stream in streams):
                 for row, token in next(steps).items():
                     if not streams[row].finished and (piece := streams[row].add(token)):

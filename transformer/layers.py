@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from .attention import Attention, CrossAttention, Encoded
 from .cache import KVCache, previous
 from .config import ModelConfig
+from .norms import norm
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "squared_relu": lambda x: F.relu(x).square(),
@@ -17,19 +18,14 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-def norm(config: ModelConfig) -> nn.Module:
-    """Brings every token's vector to one scale: x / rms(x). LayerNorm also centres it, then learns a scale."""
-    return nn.LayerNorm(config.width) if config.classic else nn.RMSNorm(config.width, 1e-6, elementwise_affine=False)
-
-
 class Dropout(nn.Dropout):
     """In training, zeroes a random share of the activations, so that none can be relied on."""
 
     def forward(self, x: Tensor) -> Tensor:
-        if not (self.training and self.p and x.is_cpu) or torch.compiler.is_compiling():
+        if not (self.training and self.p and x.is_cpu):
             return super().forward(x)
         # A CPU draws random numbers one by one, and slowly. So each serves four activations.
-        draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+        draws = torch.randint(-(2**63), 2**63 - 1, (x.numel() // 4 + 1,)).view(torch.int16)
         return x * (draws[: x.numel()].view(x.shape) >= int((self.p - 0.5) * 2**16)).to(x.dtype).div_(1 - self.p)
 
 

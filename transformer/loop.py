@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -16,12 +17,14 @@ from .checkpoint import Standing, load_checkpoint, save_checkpoint, standing_in
 from .devices import keep_freed_memory, seed_dropout
 from .errors import require
 from .gradients import accumulate_gradients, learner, mean_loss
+from .loss import IGNORED
 from .optimizers import Optimizers, rate_factor
 from .plan import Plan
+from .shortlist import Shortlist, frequencies_in, shortlist_for
 from .stack import Network
 
 VALIDATIONS = 10
-VALIDATION_SHARE = 0.004  # of the run's tokens, each time: about 2% of its time in all
+VALIDATION_SHARE = 0.002  # of the run's tokens, each time: about 1% of its time in all
 REPORT_SECONDS = 0.5
 CHECKPOINT_SECONDS = 3  # at least; a large model's are spaced to take CHECKPOINT_SHARE of the time
 CHECKPOINT_SHARE = 0.01
@@ -80,7 +83,8 @@ class Trainer:
         self.average = copy.deepcopy(best) if plan.training.averaging else self.network
         self.networks = nn.ModuleDict({"latest": self.network, "average": self.average, "best": best})
         self.optimizers, self.standing = Optimizers(self.network, plan.training), Standing()
-        self.sample = validation.sample(max(4096, int(VALIDATION_SHARE * plan.expected_tokens)))
+        self.sample = validation.sample(max(1024, int(VALIDATION_SHARE * plan.expected_tokens)))
+        self.frequencies = frequencies_in(training.every_target, best.vocabulary)
         self.validation_seconds = self.checkpoint_seconds = 0.0
 
     def fit(self, started: float, report: Callable[[Progress], None], checkpoint: Path | None = None) -> None:
@@ -92,9 +96,7 @@ class Trainer:
         elif self.plan.warm_start:  # so that the result is never worse than the parent
             self.validate()
         if self.plan.training.compile:
-            # On a CPU, the pattern matcher would swap our attention for the slower fused kernel.
-            options = {"pattern_matcher": self.plan.device != "cpu"}
-            self.network.compile(dynamic=self.training.shapes_vary, options=options)
+            self.network.compile(dynamic=self.training.shapes_vary)
 
         now, total_loss = self.standing, learner(self.network, self.plan)
         clock = Clock(self.plan, started, now)
@@ -118,12 +120,19 @@ class Trainer:
     def step(self, total_loss: nn.Module) -> Tensor:
         now = self.standing
         seed_dropout(self.plan.device, hash((self.plan.training.seed, now.step, ranks.rank())))
-        loss = accumulate_gradients(total_loss, self.training.batch(now.step), self.plan)
+        batch = self.training.batch(now.step)
+        loss = accumulate_gradients(total_loss, batch, self.plan, self.shortlist(batch[-1]))
         self.optimizers.step(rate_factor(now.step, now.spent))
         now.step += 1
         if self.plan.training.averaging:
             move_towards(self.average, self.network, share=1 / min(now.step, self.plan.training.averaging))
         return loss
+
+    def shortlist(self, targets: Tensor) -> Shortlist | None:
+        if not (self.plan.training.shortlist and targets.is_cpu):
+            return None
+        random = np.random.default_rng([self.plan.training.seed, self.standing.step])
+        return shortlist_for(targets[targets != IGNORED], self.frequencies, random)
 
     def validate(self) -> float:
         began, now = time.monotonic(), self.standing

@@ -3,35 +3,46 @@
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
+
+from .shortlist import Shortlist
 
 IGNORED = -100  # a target that costs nothing, such as padding
 
 
-class CrossEntropy(torch.autograd.Function):
-    """-log p(target), in nats, for each row of (positions, vocabulary).
+def cross_entropy(
+    x: Tensor, weight: Tensor, targets: Tensor, smoothing: float = 0.0, shortlist: Shortlist | None = None
+) -> Tensor:
+    """-log softmax(x Wᵀ)[target], in nats, for each row of x.
 
     `smoothing` spreads that share of the target over all tokens, which curbs overconfidence.
-    torch's own gives the same, but passes over the logits so often that it takes half of a small model's step.
     """
+    if not (x.is_cpu and x.requires_grad):
+        return F.cross_entropy(F.linear(x, weight), targets, reduction="none", label_smoothing=smoothing)
+
+    counts, targets = targets != IGNORED, targets.clamp(min=0)
+    tokens, chances = shortlist or (torch.arange(len(weight)), torch.ones(len(weight)))
+    losses = FusedCrossEntropy.apply(x, F.embedding(tokens, weight), torch.searchsorted(tokens, targets), chances)
+    if smoothing:  # times the target's logit less the mean logit
+        losses = losses + smoothing * (x * (F.embedding(targets, weight) - weight.mean(dim=0))).sum(dim=-1)
+    return losses * counts
+
+
+class FusedCrossEntropy(torch.autograd.Function):
+    """In one pass over the logits. torch's many passes take half of a small model's step on a CPU."""
 
     @staticmethod
-    def forward(context: Any, logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:
-        counts, places = targets != IGNORED, targets.clamp(min=0)[:, None]
-        log_probabilities = logits.log_softmax(dim=-1)
-        losses = -log_probabilities.gather(1, places)[:, 0].float()
-        if smoothing:
-            losses = losses.lerp(-log_probabilities.mean(dim=-1).float(), smoothing)
-        context.save_for_backward(logits, places, counts)
-        context.smoothing = smoothing
-        return losses * counts
+    def forward(context: Any, x: Tensor, weight: Tensor, targets: Tensor, chances: Tensor) -> Tensor:
+        errors, target = F.linear(x, weight, -chances.log()).softmax(dim=-1), (torch.arange(len(x)), targets)
+        right = errors[target].float().clamp(min=1e-30)
+        errors[target] -= 1  # the logits' gradient: the probabilities, less what they should have been
+        context.save_for_backward(x, weight, errors)
+        # -log p, where the target counts only once: an estimate of the loss on the whole vocabulary.
+        return torch.log1p((1 - right) / (right * chances[targets]))
 
     @staticmethod
-    def backward(context: Any, weights: Tensor) -> tuple[Tensor, None, None]:
-        """The gradient is the probabilities, less what they should have been."""
-        (logits, places, counts), smoothing = context.saved_tensors, context.smoothing
-        gradient = logits.softmax(dim=-1)
-        if smoothing:
-            gradient -= smoothing / logits.size(1)
-        gradient.scatter_add_(1, places, torch.full_like(places, smoothing - 1, dtype=gradient.dtype))
-        return gradient.mul_((weights * counts)[:, None].to(gradient.dtype)), None, None
+    def backward(context: Any, shares: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        x, weight, errors = context.saved_tensors
+        shares = shares[:, None]
+        return errors @ weight.to(errors) * shares, errors.T @ (x * shares).to(errors), None, None

@@ -17,6 +17,7 @@ from .pair_folder import PairFolder
 from .pair_tokenizer import PairTokenizer
 from .plan import Plan
 from .segments import Reach, sentences
+from .shortlist import USUAL_LENGTH
 from .token_folder import TokenFolder
 from .translator import Translator
 
@@ -29,10 +30,15 @@ SMALL_CORPUS = 1000  # pairs; so few are learnt by heart, and each must come bac
 class LanguageModelling:
     label_smoothing = 0.0
     compile_seconds = 25.0  # on a cold cache
-    # Below this many epochs: dropout, weight decay, and whether to have the bigram table.
+    # Below this many epochs: dropout, the most weight decay, and whether to have the bigram table.
     # Text that is read once cannot be learnt by heart. Text that is read often would be.
-    restraints = ((2, 0.0, 0.0, True), (6, 0.0, 0.03, True), (20, 0.1, 0.1, True), (math.inf, 0.2, 0.4, False))
-    tokens_per_weight = 3.5  # with fewer, a smaller model would have done better
+    restraints = (
+        *((2, 0.0, 0.0, True), (6, 0.0, 0.1, True), (16, 0.0, 0.4, False)),
+        *((30, 0.1, 0.4, False), (math.inf, 0.2, 0.4, False)),
+    )
+    tokens_per_weight = 10  # read in the run; with fewer, a smaller model would have done better
+    most_weights_per_token = 6  # of the corpus; more passes over it do not feed a larger model
+    most_haste = 3  # times the usual learning rate, in a short run
 
     def __init__(self, folder: TokenFolder) -> None:
         self.folder, self.tokenizer, self.training = folder, folder.tokenizer(), folder.stream("train")
@@ -48,9 +54,9 @@ class LanguageModelling:
     def too_long(self, model: ModelConfig) -> int:
         return 0
 
-    def weights(self, model: ModelConfig) -> float:
+    def weights(self, model: ModelConfig, shortlist: bool = False) -> float:
         """Those that every token is multiplied by. Each costs it six operations, forwards and back."""
-        return model.layers * _block_weights(model, model.context) + model.width * self.vocabulary
+        return model.layers * _block_weights(model, model.context) + _head_weights(model, self.vocabulary, shortlist)
 
     def start(self, plan: Plan, parent: Model | None) -> tuple[Model, Examples, Examples]:
         """An untrained model, and its examples for training and for validation."""
@@ -65,8 +71,8 @@ class LanguageModelling:
 class Translation:
     label_smoothing = 0.1
     compile_seconds = math.inf  # code for batches of any shape is no faster
-    restraints = ((5, 0.0, 0.05, False), (8, 0.0, 0.15, False), (20, 0.1, 0.15, False), (math.inf, 0.2, 0.2, False))
-    tokens_per_weight = 1.0
+    restraints = ((5, 0.0, 0.05, False), (12, 0.0, 0.15, False), (24, 0.1, 0.15, False), (math.inf, 0.2, 0.2, False))
+    tokens_per_weight, most_weights_per_token, most_haste = 4, 20, 1
 
     def __init__(self, folder: PairFolder) -> None:
         self.folder, self.tokenizer = folder, folder.tokenizer()
@@ -79,7 +85,8 @@ class Translation:
         return replace(
             model,
             encoder_layers=asked.encoder_layers or model.layers,
-            layers=asked.layers or max(2, model.layers // 2),  # the decoder runs once for every token written
+            # The decoder runs once for every token written.
+            layers=asked.layers or max(min(2, model.layers), model.layers // 2),
             context=asked.context or min(LONGEST_PAIR, max(64, 2 * int(self.lengths.max()))),
         )
 
@@ -89,10 +96,11 @@ class Translation:
     def too_long(self, model: ModelConfig) -> int:
         return int((self.lengths > model.context).sum())
 
-    def weights(self, model: ModelConfig) -> float:
+    def weights(self, model: ModelConfig, shortlist: bool = False) -> float:
         block, cross_attention = _block_weights(model, self.example_tokens(model)), 4 * model.width**2
         encoder = model.encoder_layers * block * self.sources.lengths.mean() / self.targets.lengths.mean()
-        return float(encoder + model.layers * (block + cross_attention) + model.width * self.vocabulary)
+        head = _head_weights(model, self.vocabulary, shortlist)
+        return float(encoder + model.layers * (block + cross_attention) + head)
 
     def start(self, plan: Plan, parent: Model | None) -> tuple[Model, Examples, Examples]:
         training = Pairs(self.sources, self.targets, plan)
@@ -120,6 +128,10 @@ def objective_of(tokens: Tokens) -> Objective:
 
 def open_tokens(path: Path) -> Tokens:
     return PairFolder(path) if (path / PairTokenizer.FILE).exists() else TokenFolder(path)
+
+
+def _head_weights(model: ModelConfig, vocabulary: int, shortlist: bool) -> int:
+    return model.width * (min(vocabulary, USUAL_LENGTH) if shortlist else vocabulary)
 
 
 def _block_weights(model: ModelConfig, keys: float) -> float:

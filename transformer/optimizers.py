@@ -8,8 +8,11 @@ from torch import Tensor, nn
 from .config import TrainingConfig
 from .stack import Network
 
-WARM_UP_STEPS = 20
+WARM_UP_STEPS = 10
 DECAY_SHARE = 0.7
+BETAS = 0.7, 0.95
+# Each round's polynomial is fitted to the singular values that the one before leaves (Amsel et al. 2025).
+ROUNDS = (8.2, -23.5, 17.2), (4.1, -2.94, 0.545), (3.0, -2.2, 0.5)
 # Embeddings are larger than other weights, and each row is seldom touched, so they take larger steps.
 RELATIVE_RATES: dict[str, dict[str, float]] = {
     "muon": {"embedding": 5, "labels": 1, "head": 0.6},
@@ -20,7 +23,7 @@ RELATIVE_RATES: dict[str, dict[str, float]] = {
 
 def rate_factor(step: int, spent: float) -> float:
     """A short warm-up, a plateau, then a straight line to zero as the budget is `spent`."""
-    warm = max((step + 1) / WARM_UP_STEPS, 10 * spent)
+    warm = max((step + 1) / WARM_UP_STEPS, 20 * spent)
     return min(warm, 1.0, (1 - spent) / DECAY_SHARE)
 
 
@@ -29,10 +32,10 @@ def orthogonalize(matrices: Tensor, dtype: torch.dtype) -> Tensor:
     if matrices.size(1) > matrices.size(2):
         return orthogonalize(matrices.mT, dtype).mT
     x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)).to(dtype)
-    for _ in range(5):
-        # x <- 3.4445 x - 4.775 (x xᵀ) x + 2.0315 (x xᵀ)² x
+    for a, b, c in ROUNDS:
+        # x <- a x + b (x xᵀ) x + c (x xᵀ)² x
         gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x
 
 
@@ -100,7 +103,7 @@ class Optimizers:
         if config.optimizer == "sgd":
             self._all.append(torch.optim.SGD(groups, momentum=0.9))
         else:
-            self._all.append(torch.optim.AdamW(groups, betas=(0.8, 0.95), fused=True))
+            self._all.append(torch.optim.AdamW(groups, betas=BETAS, fused=True))
         # Muon's and AdamW's steps are bounded whatever the gradient's size. SGD's are not.
         self._clipped = list(network.parameters()) if config.optimizer == "sgd" else []
         self._peaks = [group["lr"] for group in self._groups()]

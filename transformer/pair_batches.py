@@ -28,10 +28,12 @@ class Pairs:
     shapes_vary = True
 
     def __init__(self, sources: Sentences, targets: Sentences, plan: Plan) -> None:
-        self.sources, self.targets, self.device = sources, targets, plan.device
+        self.sources, self.targets, self.device, self.context = sources, targets, plan.device, plan.model.context
+        self.every_target = targets.tokens
         self.usable = np.flatnonzero(pair_lengths(sources, targets) <= plan.model.context)
         require(len(self.usable), f"Every pair of a split is longer than context ({plan.model.context}). Raise it.")
         self.batch_size, self.seed, self.casual = plan.training.batch_size, plan.training.seed, plan.training.casual
+        self.shapes_cost = plan.training.precision == "bfloat16"
         self._epoch, self._batches = 0, self._shuffled(0)
 
     def batch(self, step: int) -> Batch:
@@ -59,4 +61,11 @@ class Pairs:
 
     def _padded(self, numbers: np.ndarray) -> Batch:
         sides = self.sources.padded(numbers), self.targets.padded(numbers % len(self.targets.lengths))
-        return teacher_forced(*(torch.from_numpy(side).long().to(self.device, non_blocking=True) for side in sides))
+        wider = (np.pad(side, ((0, 0), (0, self._spare(side.shape[1]))), constant_values=PAD) for side in sides)
+        return teacher_forced(*(torch.from_numpy(side).long().to(self.device, non_blocking=True) for side in wider))
+
+    def _spare(self, length: int) -> int:
+        """Padding up to one of a few lengths, because in bfloat16 each new shape costs the time of several steps."""
+        if not self.shapes_cost:
+            return 0
+        return min(-length % max(4, 2 ** length.bit_length() // 8), self.context - length)

@@ -17,11 +17,16 @@ def sinusoids(length: int, width: int) -> Tensor:
     return torch.stack([sin, cos], dim=-1).flatten(1)
 
 
+def rotations(length: int, width: int) -> Tensor:
+    """(2, length, width): what `rotate` multiplies each feature by, and its partner in the other half."""
+    cos, sin = waves(length, width)
+    return torch.stack([torch.cat([cos, cos], dim=-1), torch.cat([-sin, sin], dim=-1)])
+
+
 def rotate(x: Tensor, rotation: Tensor) -> Tensor:
-    """Turn pairs of features by their position's angles (Su et al. 2021).
+    """Turn pairs of features by their position's angles: (a, b) -> (a cos - b sin, b cos + a sin) (Su et al. 2021).
 
     The dot product of a turned query and a turned key depends only on how far apart they are.
     """
-    cos, sin = rotation
-    first, second = x.chunk(2, dim=-1)
-    return torch.cat([first * cos - second * sin, first * sin + second * cos], dim=-1)
+    cos, sin = rotation.to(x.dtype)
+    return torch.addcmul(x * cos, x.roll(int(x.size(-1)) // 2, dims=-1), sin)

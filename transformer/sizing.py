@@ -13,13 +13,15 @@ from .errors import require
 from .models import Model
 from .objectives import Objective, Tokens, objective_of
 from .plan import Plan
+from .shortlist import USUAL_LENGTH
 
-WIDTHS_AND_LAYERS = (
-    *((64, 2), (96, 2), (128, 2), (128, 3)),  # on a short budget, wide and shallow beats narrow and deep
-    *((192, 3), (192, 4), (256, 4), (256, 6), (384, 6), (512, 8), (768, 12)),
+# Width, layers and a CPU's context. On a short budget, wide and shallow beats narrow and deep.
+SHAPES = (
+    *((64, 1, 32), (96, 1, 64), (96, 2, 64), (128, 2, 128), (128, 3, 128), (128, 4, 128)),
+    *((192, 3, 128), (192, 4, 128), (256, 4, 128), (256, 6, 128), (384, 6, 256), (512, 8, 256), (768, 12, 512)),
 )
-MOST_EPOCHS = 20  # more passes over a corpus do not feed a larger model
-EAGER_SPEED = 0.65  # as a share of the compiled speed
+MEMORY_EPOCHS = 1.6  # weight decay must not wipe out what an epoch taught any faster than this
+EAGER_SPEEDS = {"float32": 0.85, "bfloat16": 0.65}  # as a share of the compiled speed
 LEARNING_RATES = {"muon": 0.02, "adamw": 0.004, "sgd": 0.2}
 
 Config = TypeVar("Config", ModelConfig, TrainingConfig)
@@ -43,20 +45,23 @@ def plan_training(
     model, training = _inherited(model, parent) if parent else model, _optimizer(training, parent)
     if training.precision == "auto":
         training = replace(training, precision="bfloat16" if gains_from_bfloat16(device) else "float32")
+    is_slow_head = device == "cpu" and objective.vocabulary > USUAL_LENGTH
+    training = _defaults(training, shortlist=is_slow_head and not (parent and parent.pretraining))
 
     networks = [
-        objective.completed(shaped(model, *size, device), model)
-        for size in WIDTHS_AND_LAYERS
-        if not model.width or size[0] <= max(64, 1.5 * model.width)  # a given width gets a depth to suit
+        objective.completed(shaped(model, width, layers, context if device == "cpu" else 512), model)
+        for width, layers, context in SHAPES
+        if not model.width or width <= max(64, 1.5 * model.width)  # a given width gets a depth to suit
     ]
     plans = [_plan(each, training, budget, device, objective, warm_start=bool(parent)) for each in networks]
-    fed = [
-        plan
-        for plan in plans
-        if min(plan.expected_tokens, MOST_EPOCHS * objective.corpus_tokens)
-        >= objective.tokens_per_weight * objective.weights(plan.model)
-    ]
+    fed = [plan for plan in plans if _is_fed(plan, objective)]
     return fed[-1] if fed else plans[0]
+
+
+def _is_fed(plan: Plan, objective: Objective) -> bool:
+    weights = objective.weights(plan.model, bool(plan.training.shortlist))
+    has_time = plan.expected_tokens >= objective.tokens_per_weight * weights
+    return has_time and weights <= objective.most_weights_per_token * objective.corpus_tokens
 
 
 def moved(plan: Plan, device: str) -> Plan:
@@ -70,38 +75,42 @@ def _plan(
     model: ModelConfig, training: TrainingConfig, budget: Budget, device: str, objective: Objective, warm_start: bool
 ) -> Plan:
     corpus, example = objective.corpus_tokens, objective.example_tokens(model)
-    speed = training_flops(device, training.precision == "bfloat16") / (6 * objective.weights(model))
+    speed = training_flops(device, training.precision == "bfloat16", model.width)
+    speed /= 6 * objective.weights(model, bool(training.shortlist))
     speed *= training.hosts * (1 if device == "cpu" else training.processes)  # on a CPU, processes share the cores
     tokens = 60 * budget.minutes * speed if budget.minutes else (budget.epochs or 0) * corpus
     batch_size = int(min(training.batch_size or _batch_size(example, tokens, device), objective.most_examples))
     if budget.steps:
         tokens = budget.steps * batch_size * example
 
-    repays_compiling = tokens / speed * (1 - EAGER_SPEED) > objective.compile_seconds
+    repays_compiling = tokens / speed * (1 - EAGER_SPEEDS[training.precision]) > objective.compile_seconds
     training = _defaults(training, compile=repays_compiling and can_compile(device))
     if budget.minutes and not training.compile:
-        tokens *= EAGER_SPEED
+        tokens *= EAGER_SPEEDS[training.precision]
 
     dropout, weight_decay, has_bigrams = next(row[1:] for row in objective.restraints if tokens / corpus < row[0])
+    steps, steps_in_epoch = tokens / batch_size / example, corpus / batch_size / example
+    weight_decay = round(min(weight_decay, 1 / (MEMORY_EPOCHS * steps_in_epoch * LEARNING_RATES["muon"])), 3)
     bigrams = int(min(32_768, objective.vocabulary**2, min(tokens, corpus) / 100))
     return Plan(
         model=_defaults(model, dropout=dropout, bigrams=bigrams if has_bigrams and not model.classic else 0),
         training=_defaults(
             replace(training, batch_size=batch_size),
+            learning_rate=_learning_rate(training.optimizer or "muon", steps, objective.most_haste),
             weight_decay=weight_decay,
             label_smoothing=objective.label_smoothing,
         ),
         device=device,
         minutes=budget.minutes,
-        steps=math.ceil(tokens / batch_size / example) if budget.epochs else budget.steps,
+        steps=math.ceil(steps) if budget.epochs else budget.steps,
         expected_tokens=int(tokens),
         warm_start=warm_start,
         left_out=objective.too_long(model),
     )
 
 
-def shaped(asked: ModelConfig, width: int, layers: int, device: str) -> ModelConfig:
-    """`asked`, with this width and depth where it names none, and the other sizes to match."""
+def shaped(asked: ModelConfig, width: int, layers: int, context: int) -> ModelConfig:
+    """`asked`, with these sizes where it names none, and the other sizes to match."""
     multiple = 2 * (asked.heads or 1)
     width = asked.width or math.ceil(width / multiple) * multiple
     # Heads about 64 wide, or as near as divides the width into even parts.
@@ -112,7 +121,7 @@ def shaped(asked: ModelConfig, width: int, layers: int, device: str) -> ModelCon
         layers=asked.layers or layers,
         heads=asked.heads or heads,
         feed_forward=asked.feed_forward or 3 * width,
-        context=asked.context or (128 if device == "cpu" else 512),
+        context=asked.context or context,
     )
 
 
@@ -133,8 +142,14 @@ def _inherited(asked: ModelConfig, parent: Model) -> ModelConfig:
 def _optimizer(asked: TrainingConfig, parent: Model | None) -> TrainingConfig:
     optimizer = asked.optimizer or ("adamw" if parent and parent.pretraining else "muon")
     # The more that the weights already know, the smaller the steps that keep it.
-    caution = 1 if parent is None else 40 if parent.pretraining else 3
-    return _defaults(asked, optimizer=optimizer, learning_rate=LEARNING_RATES[optimizer] / caution)
+    rate = LEARNING_RATES[optimizer] / (40 if parent.pretraining else 3) if parent else None
+    return _defaults(asked, optimizer=optimizer, learning_rate=rate)
+
+
+def _learning_rate(optimizer: str, steps: float, most_haste: float) -> float:
+    """Muon's steps are bounded, so a short run can make up for their number by their size."""
+    haste = min(most_haste, max(1.0, math.sqrt(2000 / max(1, steps)))) if optimizer == "muon" else 1
+    return round(LEARNING_RATES[optimizer] * haste, 3)
 
 
 def _defaults(config: Config, **values: Any) -> Config:
@@ -144,5 +159,5 @@ def _defaults(config: Config, **values: Any) -> Config:
 
 def _batch_size(example_tokens: float, expected_tokens: float, device: str) -> int:
     smallest = 2048 if device == "cpu" else 8192
-    tokens = min(8 * smallest, max(smallest, 1.5 * math.sqrt(expected_tokens)))
+    tokens = min(8 * smallest, max(smallest, math.sqrt(expected_tokens)))
     return max(1, int(2 ** round(math.log2(tokens)) // example_tokens))

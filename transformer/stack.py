@@ -9,9 +9,10 @@ from .attention import Encoded
 from .cache import KVCache
 from .config import ModelConfig
 from .embedding import Embedding
-from .layers import Block, Dropout, norm
-from .loss import CrossEntropy
-from .positions import waves
+from .layers import Block, Dropout
+from .loss import cross_entropy
+from .norms import norm
+from .positions import rotations
 
 
 class Head(nn.Module):
@@ -26,14 +27,14 @@ class Head(nn.Module):
     def logits(self, x: Tensor) -> Tensor:
         return self.output(self.norm(x)).float()
 
-    def forward(self, x: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
-        return CrossEntropy.apply(self.output(self.norm(x)), targets, smoothing)
+    def forward(self, x: Tensor, targets: Tensor, **options: Any) -> Tensor:
+        return cross_entropy(self.norm(x), self.output.weight, targets, **options)
 
 
 class Stack(nn.Module):
     """From tokens to a vector for each."""
 
-    waves: Tensor
+    rotations: Tensor
 
     def __init__(self, config: ModelConfig, vocabulary: int, layers: int, labels: int = 0, cross: bool = False) -> None:
         super().__init__()
@@ -41,7 +42,7 @@ class Stack(nn.Module):
         self.embedding = Embedding(config, vocabulary, labels)
         self.dropout = Dropout(config.dropout or 0.0)
         self.blocks = nn.ModuleList(Block(config, cross) for _ in range(layers))
-        self.register_buffer("waves", waves(config.context, config.width // config.heads), persistent=False)
+        self.register_buffer("rotations", rotations(config.context, config.width // config.heads), persistent=False)
 
         # Every block starts as the identity, which trains faster.
         for name, parameter in self.named_parameters():
@@ -63,7 +64,7 @@ class Stack(nn.Module):
         """
         start = cache.length if cache else 0
         place = slice(start, start + tokens.size(1))
-        rotation = self.waves[:, place] if self.config.positions == "rotary" else None
+        rotation = self.rotations[:, place] if self.config.positions == "rotary" else None
         x = self.dropout(self.embedding(tokens, labels, place, cache))
         for block in self.blocks:
             x = block(x, rotation, cache, visible, source)
@@ -77,20 +78,27 @@ class Network(nn.Module):
 
     config: ModelConfig
 
-    def losses(self, inputs: Tensor, more_inputs: Any, targets: Tensor, smoothing: float = 0.0) -> Tensor:
-        """One loss for each target of a batch."""
+    def losses(self, inputs: Tensor, more_inputs: Any, targets: Tensor, **options: Any) -> Tensor:
+        """One loss for each target of a batch. The options are those of `cross_entropy`."""
         raise NotImplementedError
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    @property
+    def vocabulary(self) -> int:
+        return next(each for each in self.modules() if isinstance(each, Head)).output.out_features
+
     def size(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())
 
-    def compile(self, **options: Any) -> None:
+    def compile(self, **settings: Any) -> None:
         # Blocks of a kind share one compiled graph, so depth costs no compile time. The embedding stays
         # out because its compiled gradient adds in a random order, which no seed reproduces.
+        on_cpu = self.device.type == "cpu"
+        # On a CPU, the compiler's own attention and random numbers are slower than ours, and the loss is fused already.
+        options = {"pattern_matcher": not on_cpu, "fallback_random": on_cpu}
         for module in self.modules():
-            if isinstance(module, Block | Head):
-                module.compile(**options)
+            if isinstance(module, Block if on_cpu else Block | Head):
+                module.compile(**settings, options=options)

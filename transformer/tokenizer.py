@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import tokenizers
-from tokenizers import decoders, models
+from tokenizers import decoders, models, pre_tokenizers
 
 from .errors import UserError
 from .words import join_words
 
 BOUNDARY, UNKNOWN = "<|endoftext|>", "<unk>"
-STRETCH_CHARACTERS = 30_000
+STRETCH_CHARACTERS, MANY_CHARACTERS = 30_000, 300_000
 BEFORE_A_WORD = re.compile(r"(?<=\S)(?= \S)")
+BETWEEN_WORDS = re.compile(r" (?<=\S )(?=\S)")
 
 
 def stretches(text: str, length: int) -> Iterator[str]:
@@ -45,6 +47,10 @@ class Tokenizer:
         self.unspeakable = list(special.values())
         self.is_by_word = isinstance(inner.model, models.WordLevel) and inner.decoder is None
         self.is_by_character = isinstance(inner.decoder, decoders.Fuse)
+        cutter = inner.pre_tokenizer
+        cuts_at_spaces = isinstance(cutter, pre_tokenizers.ByteLevel) and cutter.use_regex
+        has_extras = inner.normalizer or not all(each.special for each in inner.get_added_tokens_decoder().values())
+        self._words_stand_alone = cuts_at_spaces and not has_extras
 
     @classmethod
     def from_file(cls, path: Path) -> Self:
@@ -68,6 +74,19 @@ class Tokenizer:
         return self._inner.to_str()
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        if not self._words_stand_alone or sum(map(len, texts)) < MANY_CHARACTERS:
+            return self._encode(texts)
+        # Much text has few distinct words, so each is encoded once.
+        split = [BETWEEN_WORDS.split(text) for text in texts]
+        distinct = list(set(chain.from_iterable(words[1:] for words in split)))
+        tokens_of = dict(zip(distinct, self._encode([" " + word for word in distinct]), strict=True))
+        firsts = self._encode([words[0] for words in split])
+        return [
+            [*first, *chain.from_iterable(map(tokens_of.__getitem__, words[1:]))]
+            for first, words in zip(firsts, split, strict=True)
+        ]
+
+    def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         # The library needs a hundred bytes for each character of a text, and gives each text to one thread.
         parts = [(number, part) for number, text in enumerate(texts) for part in stretches(text, STRETCH_CHARACTERS)]
         encodings = self._inner.encode_batch_fast([part for _, part in parts], add_special_tokens=False)

@@ -11,5 +11,3 @@ budget:
 pairs:
   source_language: en
   target_language: fr
-model:
-  tied: true

@@ -15,7 +15,7 @@ from transformer.config import Decoding, Sampling
 from .lineage import TRANSFORMER, code_hash
 from .runs import WEIGHTS, Run
 
-REQUIREMENTS = ("mlflow", "numpy", "pyarrow", "safetensors", "tokenizers", "torch")
+REQUIREMENTS = ("mlflow", "numpy", "onnx", "onnxruntime", "pyarrow", "safetensors", "tokenizers", "torch")
 PARAMETER_TYPES = {int: "long", float: "double", str: "string"}
 
 

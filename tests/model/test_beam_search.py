@@ -47,6 +47,14 @@ def test_the_search_goes_on_past_the_first_to_end():
     assert longer_won
 
 
+def test_the_search_stops_soon_after_a_whole_beam_has_ended(translator):
+    network, steps = translator.network, []
+    source = torch.tensor(translator.tokenizer.encode_sources(["The red cat sees the black dog."]))
+    with network.decoder.embedding.register_forward_hook(lambda *_: steps.append(1)):
+        ((best,),) = beam_search(network, source, torch.tensor([32]), Decoding())
+    assert len(best.tokens) <= len(steps) <= len(best.tokens) + 4
+
+
 @torch.no_grad()
 def test_a_beam_of_one_is_greedy():
     network, written = random_translator(), [START]

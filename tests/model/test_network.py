@@ -5,7 +5,7 @@ import torch
 
 from transformer.attention import Attention, attention, causal_mask, fast_attention
 from transformer.cache import KVCache
-from transformer.positions import rotate, sinusoids, waves
+from transformer.positions import rotate, rotations, sinusoids
 
 from .conftest import DESIGNS, random_network
 
@@ -30,7 +30,7 @@ def test_attention_is_the_textbook_formula_by_either_route():
 @torch.no_grad()
 def test_the_layer_is_separate_heads_side_by_side():
     layer: Attention = random_network().blocks[0].attention
-    x, rotation = torch.randn(1, 5, 32), waves(5, 16)
+    x, rotation = torch.randn(1, 5, 32), rotations(5, 16)
     queries, keys, values = layer.query_key_value(x[0]).split(32, dim=-1)
     heads = [
         textbook(
@@ -45,7 +45,7 @@ def test_the_layer_is_separate_heads_side_by_side():
 
 def test_rotary_scores_depend_only_on_distance():
     query, key = torch.randn(2, 1, 8).expand(2, 20, 8)
-    scores = rotate(query, waves(20, 8)) @ rotate(key, waves(20, 8)).T
+    scores = rotate(query, rotations(20, 8)) @ rotate(key, rotations(20, 8)).T
     torch.testing.assert_close(scores[5, 2], scores[15, 12])
     assert not torch.isclose(scores[5, 2], scores[5, 3])
 

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import pandas as pd
 import pytest
 from hypothesis import example, given
@@ -68,3 +70,11 @@ def test_a_tokenizer_file_is_used_as_it_is(tokens, tmp_path):
     assert pretrained_tokenizer(str(tokens.path / "tokenizer.json")).as_json() == tokens.tokenizer().as_json()
     with pytest.raises(UserError, match=r"not a tokenizer\.json"):
         pretrained_tokenizer(str(tmp_path / "missing.json"))
+
+
+@given(st.lists(st.text(" \n\t\u00a0\u2003\x1cab'1.日", max_size=30), min_size=1, max_size=3))
+def test_encoding_each_word_once_gives_the_same_tokens(texts):
+    tokenizer = fit_tokenizer(["a  b \n\n ab  \n a's 11 ..  \t\n"] * 9, TokenizerConfig(vocabulary=300))
+    with patch("transformer.tokenizer.MANY_CHARACTERS", 0):
+        by_word = tokenizer.encode(texts)
+    assert by_word == tokenizer.encode(texts)

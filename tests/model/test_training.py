@@ -67,7 +67,7 @@ def test_the_weights_that_were_best_on_validation_are_kept(tmp_path):
     model = train(tokens, overfitting, report=reports.append)
 
     curve = [report.validation_loss for report in reports if report.validation_loss]
-    sample = Windows(tokens.stream("validation"), Labels(), overfitting).sample(4096)
+    sample = Windows(tokens.stream("validation"), Labels(), overfitting).sample(1024)
     assert min(curve) < curve[-1]
     assert mean_loss(model.network, sample, overfitting).item() == pytest.approx(min(curve))
 
@@ -109,7 +109,7 @@ def test_a_budget_in_minutes_ends_with_validation_at_the_end_of_the_decay(tokens
     train(tokens, plan(tokens, Budget(minutes=0.01)), report=reports.append)
     assert (reports[-1].done, reports[-1].seconds_left) == (1, 0)
     assert reports[-1].validation_loss is not None
-    assert [rate_factor(0, 0), rate_factor(100, 0.2), rate_factor(100, 1)] == [0.05, 1, 0]
+    assert [rate_factor(0, 0), rate_factor(100, 0.2), rate_factor(100, 1)] == [0.1, 1, 0]
 
 
 def test_an_epoch_reads_each_token_once_and_any_step_can_be_replayed(tokens):

@@ -12,7 +12,7 @@ from transformer.config import Budget, Decoding, ModelConfig, TokenizerConfig, T
 from transformer.errors import UserError
 from transformer.hub import pretrained_tokenizer
 from transformer.language_model import LanguageModel
-from transformer.loss import IGNORED, CrossEntropy
+from transformer.loss import IGNORED
 from transformer.pair_batches import Pairs
 from transformer.pair_tokenizer import END, PAD, START, UNKNOWN, PairTokenizer
 from transformer.segments import Reach
@@ -60,17 +60,9 @@ def test_a_fully_masked_row_gives_no_nan(route):
     assert inputs.grad.isfinite().all()
 
 
-@pytest.mark.parametrize("smoothing", [0.0, 0.1])
-def test_the_loss_and_its_gradient_are_torchs(smoothing):
-    logits, targets = torch.randn(5, 9, requires_grad=True), torch.tensor([1, IGNORED, 0, 8, 1])
-    ours = CrossEntropy.apply(logits, targets, smoothing)
-    theirs = F.cross_entropy(logits, targets, reduction="none", label_smoothing=smoothing)
-    torch.testing.assert_close(ours, theirs)
-    torch.testing.assert_close(*(torch.autograd.grad(each, logits, torch.arange(5.0)) for each in (ours, theirs)))
-
-
 def test_an_epoch_has_each_pair_once_in_batches_of_one_length(pair_tokens):
-    examples = Pairs(*pair_tokens.pairs("train"), plan(pair_tokens, model={"context": 32}, batch_size=50))
+    exact = plan(pair_tokens, model={"context": 32}, batch_size=50, precision="float32")
+    examples = Pairs(*pair_tokens.pairs("train"), exact)
     batches, tokenizer = [examples.batch(step) for step in range(20)], pair_tokens.tokenizer()
     written = Counter(tokenizer.target.decode(row[row > 0].tolist()) for *_, targets in batches for row in targets)
     assert written == Counter(target for _, target in pairs(1000))

@@ -1,0 +1,39 @@
+"""Train against part of the vocabulary (sampled softmax: Jean et al. 2015).
+
+The output layer is most of a small network's work, and most of that goes on tokens that a batch does not hold.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+STRANGERS = 0.03  # of the vocabulary, listed at random beside a batch's own targets
+MULTIPLE = 64  # few lengths, because each new shape of matrix costs time
+USUAL_LENGTH = 1000
+
+
+class Shortlist(NamedTuple):
+    tokens: Tensor
+    """In rising order."""
+    chances: Tensor
+    """How likely each was to be listed. In the softmax, one with a chance of a tenth counts ten times."""
+
+
+def frequencies_in(tokens: np.ndarray, vocabulary: int) -> Tensor:
+    """Each token's share, in a few million from all over the corpus."""
+    sample = tokens[:: 1 + len(tokens) // 5_000_000]
+    return torch.from_numpy(np.bincount(sample, minlength=vocabulary) / len(sample)).float()
+
+
+def shortlist_for(targets: Tensor, frequencies: Tensor, random: np.random.Generator) -> Shortlist:
+    """All the `targets`, and a few other tokens."""
+    vocabulary, priorities = len(frequencies), random.random(len(frequencies))
+    priorities[targets.numpy()] = -1
+    own = int((priorities < 0).sum())
+    length = min(vocabulary, (int(own + STRANGERS * vocabulary) // MULTIPLE + 1) * MULTIPLE)
+    tokens = torch.from_numpy(np.sort(priorities.argpartition(length - 1)[:length]))
+    no_target = (1 - frequencies[tokens]) ** len(targets)
+    no_stranger = (vocabulary - length) / max(1, vocabulary - own)
+    return Shortlist(tokens, 1 - no_target * no_stranger)
