@@ -1,5 +1,7 @@
 """The `hustings` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -33,6 +35,9 @@ add_group("Services", services.up, services.down, services.worker, scheduling.sc
 
 
 def main() -> None:
+    # Libraries make millions of lasting objects as they load. Searching them for garbage is a third of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # the platform's own encoding may lack a sample's characters
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")

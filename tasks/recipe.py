@@ -1,7 +1,6 @@
 """A recipe: a corpus and the settings of every stage, read from YAML and checked before any work."""
 
 import difflib
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
@@ -10,15 +9,15 @@ from typing import Any
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from transformer.config import HUB_PREFIX, Budget, ModelConfig, TokenizerConfig, TrainingConfig, check_device_name
+from transformer.config import Budget, ModelConfig, TokenizerConfig, TrainingConfig, check_device_name
 from transformer.errors import UserError, require
 
 from .corpus.addresses import absolute, check_source, public
 from .corpus.settings import PairConfig, ReadingConfig
 from .corpus.splits import SplitConfig
 from .metrics.settings import EvaluationConfig
+from .model_names import check_model_name, is_model_name
 
-REGISTERED = re.compile(r"(?P<name>\w[\w.-]*)(?:@(?P<alias>[\w-]+)|/(?P<number>\d+))?")
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.yaml"))}
 
 
@@ -82,17 +81,6 @@ SECTIONS: dict[str, Any] = {each.name: each.type for each in fields(Recipe) if i
 SETTINGS = [each.name for each in fields(Recipe) if each.name not in SECTIONS] + [
     f"{name}.{each.name}" for name, section in SECTIONS.items() for each in fields(section)
 ]
-
-
-def is_model_name(model: str) -> bool:
-    return bool(model.startswith(HUB_PREFIX) or REGISTERED.fullmatch(model))
-
-
-def check_model_name(name: str) -> None:
-    require(
-        re.fullmatch(r"\w[\w.-]{0,99}", name),
-        f"'{name}' cannot name a model. Use up to 100 letters, digits, dots, hyphens and underscores.",
-    )
 
 
 def load_recipe(recipe: str, folder: Path, overrides: Mapping[str, Any] | None = None, **options: Any) -> Recipe:

@@ -9,10 +9,11 @@ from prefect.cache_policies import NO_CACHE
 from .attendance import attending
 from .corpus.text_folder import TextFolder
 from .locks import alias_lock
+from .model_names import CHAMPION
 from .recipe import Recipe
 from .reporting import say
 from .tracking.lineage import Lineage
-from .tracking.registry import CHAMPION, Registry
+from .tracking.registry import Registry
 from .tracking.runs import Run
 
 

@@ -73,7 +73,8 @@ def _load(model: str, device: str) -> "LanguageModel":
 
 
 def _champions() -> list[str]:
-    from tasks.tracking.registry import CHAMPION, Registry, model_names
+    from tasks.model_names import CHAMPION
+    from tasks.tracking.registry import Registry, model_names
 
     crowned = [registry for registry in map(Registry, model_names()) if CHAMPION in registry.aliases()]
     names = [registry.name for registry in crowned if not registry.version(CHAMPION).tags.get("direction")]

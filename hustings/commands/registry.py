@@ -57,7 +57,8 @@ def rollback(name: str, /) -> None:
 @contextmanager
 def _moving_champion(name: str, must_exist: int | str) -> Iterator["Registry"]:
     from tasks.locks import alias_lock
-    from tasks.tracking.registry import CHAMPION, Registry
+    from tasks.model_names import CHAMPION
+    from tasks.tracking.registry import Registry
 
     from ..services.prefect_client import connect_to_prefect
 

@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING
 from transformer.config import HUB_PREFIX
 from transformer.errors import UserError, require
 
+from ..model_names import CHAMPION, REGISTERED
 from ..outputs import publish, scratch_folder
-from ..recipe import REGISTERED
 from .exposure import Exposure
+from .local_store import local_folder
 
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
@@ -56,7 +57,7 @@ def registered_version(model: str) -> "ModelVersion | None":
     reference = REGISTERED.fullmatch(model)
     if reference is None:
         return None
-    from .registry import CHAMPION, Registry
+    from .registry import Registry
 
     registry = Registry(reference["name"])
     # A registered name comes first, or an old export of that name would hide every new champion.
@@ -68,6 +69,9 @@ def registered_version(model: str) -> "ModelVersion | None":
 @contextmanager
 def model_folder(model: str) -> Iterator[Path]:
     """The whole logged model."""
+    if (reference := REGISTERED.fullmatch(model)) and (local := local_folder(**reference.groupdict())):
+        yield local
+        return
     version = registered_version(model)
     if version is None:
         folder = Path(model).expanduser()

@@ -10,9 +10,10 @@ from transformer.hub import pretrained_tokenizer
 from transformer.pair_tokenizer import PairTokenizer
 from transformer.tokenizer import Tokenizer
 
+from ..model_names import CHAMPION
 from ..recipe import Recipe
 from .model_files import model_folder, registered_version, weights_in
-from .registry import CHAMPION, Registry
+from .registry import Registry
 
 
 def parent_of(recipe: Recipe) -> str | None:

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from ..corpus.text_folder import TextFolder
+from ..model_names import CHALLENGER, CHAMPION
 from ..objectives import objective_of
 from ..recipe import Recipe
 from .exposure import Exposure
 from .gate import Candidate, Champion, judge, judge_first
 from .lineage import Lineage
 from .model_files import load_with_exposure
-from .registry import CHALLENGER, CHAMPION, Registry
+from .registry import Registry
 from .runs import SCORES, WEIGHTS, Run
 
 

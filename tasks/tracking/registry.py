@@ -6,10 +6,10 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from transformer.errors import UserError, require
 
-from ..recipe import check_model_name, nearest
+from ..model_names import CHALLENGER, CHAMPION, check_model_name
+from ..recipe import nearest
 from .store import connect, is_empty
 
-CHAMPION, CHALLENGER = "champion", "challenger"
 PREDECESSORS = "predecessors"  # a model's tag: the champions that `rollback` would restore, latest last
 MOST_PREDECESSORS = 500  # a tag holds 5,000 characters
 

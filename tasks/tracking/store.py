@@ -15,7 +15,7 @@ from transformer.errors import require
 from ..corpus.addresses import is_url
 from ..outputs import scratch_folder
 from ..workspace import SQLITE, Workspace
-from .relocation import EXPERIMENT_PREFIX, mend_paths
+from .local_store import EXPERIMENT_PREFIX, mend_paths
 
 _answered: set[str] = set()
 

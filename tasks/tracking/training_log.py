@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from mlflow.entities import Metric
 
 from ..workspace import Workspace
+from .local_store import path_of
 from .outbox import Outbox
 from .runs import WEIGHTS, Run, points
 from .store import connect
@@ -20,9 +19,8 @@ METRICS_AT_ONCE = 1000  # MLflow's limit
 
 def checkpoint_file(run: Run) -> Path:
     """Among the run's artifacts if they are on this disk, and otherwise in the workspace."""
-    address = urlsplit(run.artifact_uri)
-    is_here = address.scheme == "file" and Workspace.current().database
-    return (Path(url2pathname(address.path)) if is_here else Workspace.current().checkpoints / run.id) / CHECKPOINT
+    workspace, artifacts = Workspace.current(), path_of(run.artifact_uri)
+    return (artifacts if artifacts and workspace.database else workspace.checkpoints / run.id) / CHECKPOINT
 
 
 def discard_checkpoint(run: Run) -> None:
