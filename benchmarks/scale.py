@@ -1,6 +1,6 @@
 """Time convert and tokenize on the Miller Center's tarball, and on ten times as much.
 
-python benchmarks/scale.py miller_center_speeches.tgz
+python -m benchmarks.scale miller_center_speeches.tgz
 """
 
 import io
