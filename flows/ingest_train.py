@@ -9,14 +9,15 @@ from tasks.attendance import working_on
 from tasks.handover import usable_pool
 from tasks.labels import SCHEDULED, UNATTENDED
 from tasks.locks import run_lock
+from tasks.messages import say
+from tasks.outcome import Outcome
 from tasks.recipe import load_recipe
-from tasks.reporting import say
 from tasks.shrinkage import shrinkage
 from tasks.tracking.resuming import run_for
 from tasks.workspace import Workspace
 from transformer.errors import require
 
-from .stages import Outcome, Preparer, conclude, lineage_of
+from .stages import Preparer, conclude, lineage_of
 
 
 @flow(name="ingest-train", persist_result=False)
@@ -57,6 +58,9 @@ def ingest_train(
             require(force or not is_scheduled, f"{loss} If that is meant, train it once with `hustings ingest-train`.")
             say(loss)
         run = run_for(settings.name, lineage, force)
-        if "verdict" in run.tags:
+        tags = run.tags
+        if "verdict" in tags:
             say("Nothing to train: the data, the recipe and the budget are unchanged. --force trains anyway.")
-        return conclude(settings, data, run, usable_pool(pool), trained="trained" not in run.tags)
+        outcome = conclude(settings, data, run, usable_pool(pool), trained="trained" not in tags)
+        outcome.record()
+    return outcome

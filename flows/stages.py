@@ -1,16 +1,15 @@
 """The stages that every flow starts with, and those that it ends with."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from prefect.runtime import flow_run
 
-from tasks.attendance import attending, record_outcome
+from tasks.attendance import attending
 from tasks.convert import convert
 from tasks.download import download
 from tasks.evaluate import evaluate
 from tasks.handover import have_done
+from tasks.outcome import Outcome
 from tasks.prepared import Prepared
 from tasks.recipe import Recipe
 from tasks.register import register
@@ -20,26 +19,6 @@ from tasks.tracking.parents import parent_of
 from tasks.tracking.runs import Run
 from tasks.train import train
 from tasks.workers import local
-
-
-@dataclass(frozen=True)
-class Outcome:
-    model: str
-    version: int
-    trained: bool
-    promoted: bool
-    reason: str
-    run_id: str
-    train_seconds: float
-    metrics: dict[str, float]
-    caveat: str
-    samples: list[str]
-    scorecard: dict[str, Any] | None
-
-    @property
-    def headline(self) -> str:
-        standing = "champion" if self.promoted else "challenger" if self.trained else "unchanged"
-        return f"{self.model}/{self.version} ({standing})"
 
 
 class Preparer:
@@ -66,10 +45,9 @@ def conclude(recipe: Recipe, data: Prepared, run: Run, pool: str | None, trained
             have_done(pool, "evaluate", recipe, data, run)
     recipe = local(recipe, pool)
     train(recipe, data, run)
-    evaluation = evaluate(recipe, data.text, run)
-    registration = register(recipe, data.text, data.tokens, run)
-
-    outcome = Outcome(
+    evaluation = evaluate(recipe, data, run)
+    registration = register(recipe, data, run)
+    return Outcome(
         model=recipe.name,
         trained=trained,
         run_id=run.id,
@@ -77,6 +55,3 @@ def conclude(recipe: Recipe, data: Prepared, run: Run, pool: str | None, trained
         **vars(registration),
         **vars(evaluation),
     )
-    is_news = trained or registration.promoted
-    record_outcome(f"{outcome.headline}. {outcome.reason if is_news else 'The data and the recipe are as they were.'}")
-    return outcome

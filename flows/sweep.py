@@ -9,15 +9,18 @@ from prefect import flow
 from tasks.attendance import attending, working_on
 from tasks.handover import usable_pool
 from tasks.locks import run_lock
+from tasks.messages import say
 from tasks.objectives import objective_of
+from tasks.outcome import Outcome
 from tasks.outputs import digest
 from tasks.recipe import load_recipe
-from tasks.reporting import say, show_table
 from tasks.sweeping import Trial, mark_winner, table_of, trials_of, with_first_data
+from tasks.tracking.artifact_names import REPORT, TRIALS
+from tasks.tracking.model_files import report_of_model
 from tasks.tracking.resuming import sweep_run_for
 from tasks.workspace import Workspace
 
-from .stages import Outcome, Preparer, conclude, lineage_of
+from .stages import Preparer, conclude, lineage_of
 from .trials import pinned, run_trials, work_for
 
 
@@ -68,11 +71,12 @@ def sweep(
             winner = mark_winner(trials, objective_of(base).DECIDING_METRIC)
             if len({each.run.tags["validated"] for each in work if not each.trial.error}) > 1:
                 say("The trials have different validation texts, so their scores compare only roughly.")
-            parent.log_text(json.dumps([asdict(trial) for trial in trials], indent=2), "trials.json")
-            show_table("Trials", table_of(trials))
+            parent.log_text(json.dumps([asdict(trial) for trial in trials], indent=2), TRIALS)
 
             best = next(each for each in work if each.trial is winner)
             outcome = conclude(best.recipe, best.data, best.run, pool, trains and "verdict" not in best.run.tags)
+            outcome.record(table_of(trials))
+            parent.log_text(report_of_model(f"{outcome.model}/{outcome.version}"), REPORT)
             parent.tag("winner", winner.run_id)
             parent.finish()
     return SweepOutcome(parent.id, trials, outcome)

@@ -32,4 +32,4 @@ def train_evaluate(
         if job == "validate":
             validate(recipe, data, run)
         else:
-            evaluate(recipe, data.text, run)
+            evaluate(recipe, data, run)

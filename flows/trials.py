@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tasks.handover import cancelling_on_exit, hand_over, have_done, wait_for
+from tasks.messages import say
 from tasks.prepared import Prepared
 from tasks.recipe import Recipe
-from tasks.reporting import say
 from tasks.sweeping import Trial, fixed_settings
 from tasks.tracking.resuming import run_for
 from tasks.tracking.runs import Run

@@ -12,7 +12,19 @@ from cyclopts import App, CycloptsError, Group, Parameter
 from tasks.console import console
 from transformer.errors import UserError
 
-from .commands import corpus, generating, pruning, registry, scheduling, services, status, training, translating, using
+from .commands import (
+    corpus,
+    explaining,
+    generating,
+    pruning,
+    registry,
+    scheduling,
+    services,
+    status,
+    training,
+    translating,
+    using,
+)
 
 app = App(
     name="hustings",
@@ -30,6 +42,7 @@ def add_group(title: str, *commands: Callable[..., None]) -> None:
 
 add_group("Training", training.ingest_train, training.sweep, training.recipes, corpus.convert)
 add_group("Using a model", generating.generate, translating.translate, using.evaluate, using.export)
+add_group("Seeing what it learnt", explaining.report, explaining.attention)
 add_group("The registry", registry.models, registry.promote, registry.rollback)
 add_group("Services", services.up, services.down, services.worker, scheduling.schedule, status.status, pruning.prune)
 

@@ -9,7 +9,7 @@ from prefect.runtime import deployment, flow_run
 
 from transformer.errors import UserError
 
-from .labels import MODEL, OUTCOME
+from .labels import MODEL
 from .signs_of_life import sign_of_life
 from .tracking.runs import Run
 from .tracking.store import require_answer
@@ -35,10 +35,6 @@ def working_on(model: str) -> Iterator[None]:
 
 def attending(run: Run) -> AbstractContextManager[None]:
     return run.attended(flow_run.id)
-
-
-def record_outcome(outcome: str) -> None:
-    label(OUTCOME, outcome)
 
 
 def label(name: str, value: str) -> None:

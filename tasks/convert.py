@@ -7,10 +7,10 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from .corpus.text_folder import TextFolder
+from .messages import say
 from .objectives import objective_of
 from .outputs import digest, make_once
 from .recipe import Recipe
-from .reporting import say
 from .workspace import Workspace
 
 VERSION = 2  # raise it when the same source would give another corpus

@@ -7,9 +7,9 @@ from prefect.cache_policies import NO_CACHE
 
 from .corpus.addresses import public
 from .corpus.sources import snapshot
+from .messages import say
 from .queries import revealed
 from .recipe import Recipe
-from .reporting import say
 from .workspace import Workspace
 
 

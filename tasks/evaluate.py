@@ -1,4 +1,4 @@
-"""Stage 5: scores on the whole test split, and samples."""
+"""Stage 5: scores on the whole test split, samples, and findings for the report."""
 
 import json
 from dataclasses import asdict
@@ -7,33 +7,33 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from .attendance import attending
-from .corpus.text_folder import TextFolder
+from .messages import shared_progress_bar
 from .objectives import objective_of
 from .objectives.base import Evaluation
+from .prepared import Prepared
 from .recipe import Recipe
-from .reporting import shared_progress_bar
+from .tracking.artifact_names import EVALUATION, FINDINGS, SCORES, WEIGHTS
 from .tracking.model_files import load_with_exposure
-from .tracking.runs import SCORES, WEIGHTS, Run
-
-EVALUATION = "evaluation.json"
+from .tracking.runs import Run
 
 
 @task(cache_policy=NO_CACHE)
-def evaluate(recipe: Recipe, text: TextFolder, run: Run) -> Evaluation:
+def evaluate(recipe: Recipe, data: Prepared, run: Run) -> Evaluation:
     if "evaluated" not in run.tags:
         with attending(run):
-            _evaluate(recipe, text, run)
+            _evaluate(recipe, data, run)
     return Evaluation(**json.loads(run.read_text(EVALUATION)))
 
 
-def _evaluate(recipe: Recipe, text: TextFolder, run: Run) -> None:
+def _evaluate(recipe: Recipe, data: Prepared, run: Run) -> None:
     with run.downloaded(WEIGHTS) as weights:
         model, exposure = load_with_exposure(str(weights), recipe.device)
     with shared_progress_bar("Evaluating") as show:
-        evaluation, record = objective_of(recipe).evaluate(
-            model, text, exposure.inherited, lambda done: show(done, "of the test split")
+        evaluation, record, findings = objective_of(recipe).evaluate(
+            model, data, exposure.inherited, lambda done: show(done, "of the test split")
         )
     run.log_text(record, SCORES)
+    run.log_text(findings.as_json(), FINDINGS)
     run.log_metrics({f"test_{name}": value for name, value in evaluation.metrics.items()})
     run.log_text(json.dumps(asdict(evaluation), indent=2, ensure_ascii=False), EVALUATION)
     run.tag("caveat", evaluation.caveat)

@@ -20,10 +20,10 @@ from transformer.errors import UserError, require
 from .corpus.addresses import public
 from .corpus.text_folder import TextFolder
 from .labels import AFTERMATH, TAKEN_UP
+from .messages import say
 from .outputs import publish
 from .prepared import Prepared
 from .recipe import Recipe
-from .reporting import say
 from .states import OUTAGE, reason_for
 from .tracking.runs import Run
 from .workers import POOLS

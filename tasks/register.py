@@ -1,17 +1,17 @@
-"""Stage 6: a version in the registry, and the gate's verdict on it."""
+"""Stage 6: a version in the registry, the gate's verdict on it, and its report."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from .attendance import attending
-from .corpus.text_folder import TextFolder
 from .locks import alias_lock
+from .messages import say
 from .model_names import CHAMPION
+from .prepared import Prepared
 from .recipe import Recipe
-from .reporting import say
+from .tracking.artifact_names import REPORT
 from .tracking.lineage import Lineage
 from .tracking.registry import Registry
 from .tracking.runs import Run
@@ -26,7 +26,7 @@ class Registration:
 
 
 @task(cache_policy=NO_CACHE)
-def register(recipe: Recipe, text: TextFolder, tokens: Path, run: Run) -> Registration:
+def register(recipe: Recipe, data: Prepared, run: Run) -> Registration:
     registry = Registry(recipe.name)
     version = registry.of_run(run.id)
     if version and "verdict" in run.tags:
@@ -34,6 +34,7 @@ def register(recipe: Recipe, text: TextFolder, tokens: Path, run: Run) -> Regist
 
     from .tracking.logged_model import log_model
     from .tracking.promotion import pass_through_gate
+    from .tracking.report.page import report_of
 
     with attending(run):
         scores = {name: str(value) for name, value in run.metrics.items() if name.startswith("test_")}
@@ -41,7 +42,8 @@ def register(recipe: Recipe, text: TextFolder, tokens: Path, run: Run) -> Regist
         version = version or registry.add(log_model(run, is_translator=bool(recipe.direction)), run.id, tags)
         number = int(version.version)
         with alias_lock(recipe.name):
-            alias, reason = pass_through_gate(registry, number, run, text, tokens, recipe)
+            alias, reason = pass_through_gate(registry, number, run, data, recipe)
+        run.log_text(report_of(registry.version(number)), REPORT)
         run.finish()
         run.tag("verdict", alias)  # last, because a run with a verdict is never taken up again
     say(f"{recipe.name}/{number} is the {alias}. {reason}")

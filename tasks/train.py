@@ -14,10 +14,11 @@ from transformer.plan import Plan
 
 from .attendance import attending
 from .corpus.splits import TRAIN, VALIDATION
+from .messages import say, shared_progress_bar
 from .prepared import Prepared
 from .recipe import Recipe, dotted
 from .recipe_text import explained
-from .reporting import say, shared_progress_bar
+from .tracking.artifact_names import RECIPE
 from .tracking.exposure import Exposure
 from .tracking.model_files import load_model, load_with_exposure
 from .tracking.runs import Run
@@ -65,7 +66,7 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
     plan, earlier = plan_of(recipe, data, run, parent), standing_in(log.checkpoint)
     _announce(plan, data, earlier.step)
     run.log_settings(dict(dotted({**asdict(plan), "tokenizer": asdict(recipe.tokenizer)})))
-    run.log_text(explained(recipe), "recipe.yaml")
+    run.log_text(explained(recipe), RECIPE)
     run.log_file(data.text.facts_file)
 
     with log, shared_progress_bar("Training") as show, TemporaryDirectory() as folder:

@@ -9,8 +9,9 @@ from .objectives import objective_of
 from .outputs import digest
 from .prepared import Prepared
 from .recipe import Recipe
+from .tracking.artifact_names import WEIGHTS
 from .tracking.model_files import load_model
-from .tracking.runs import WEIGHTS, Run
+from .tracking.runs import Run
 
 
 @task(cache_policy=NO_CACHE)

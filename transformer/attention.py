@@ -44,12 +44,14 @@ def fast_attention(queries: Tensor, keys: Tensor, values: Tensor, visible: Tenso
 class Heads(nn.Module):
     """Several heads attend side by side, each in its own slice of the width."""
 
+    attend = staticmethod(fast_attention)  # `maps` puts the plain formula here, to watch it
+
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.heads, self.head_width = config.heads, config.width // config.heads
         # Normalised queries and keys keep the softmax from saturating at a high learning rate.
-        self.query_norm = nn.Identity() if config.classic else RMSNorm(self.head_width, scaled=True)
-        self.key_norm = nn.Identity() if config.classic else RMSNorm(self.head_width)
+        self.query_norm = nn.Identity() if config.classic else RMSNorm(config, self.head_width, scaled=True)
+        self.key_norm = nn.Identity() if config.classic else RMSNorm(config, self.head_width)
         self.output = nn.Linear(config.width, config.width, bias=config.classic)
 
     def split(self, projected: Tensor) -> tuple[Tensor, ...]:
@@ -76,7 +78,7 @@ class Attention(Heads):
             queries, keys = rotate(queries, rotation), rotate(keys, rotation)
         if cache:
             keys, values = cache.extend(self, keys, values)
-        return self.join(fast_attention(queries, keys, values, visible))
+        return self.join(self.attend(queries, keys, values, visible))
 
 
 class Encoded(NamedTuple):
@@ -98,7 +100,7 @@ class CrossAttention(Heads):
         # Beam search has several rows of `x` for a source. They become one row, so no source is copied.
         (queries,) = self.split(self.query(x).reshape(len(source.vectors), -1, x.size(-1)))
         keys, values = cache.once(self, lambda: self._answers(source)) if cache else self._answers(source)
-        return self.join(fast_attention(self.query_norm(queries), keys, values, source.visible)).reshape_as(x)
+        return self.join(self.attend(self.query_norm(queries), keys, values, source.visible)).reshape_as(x)
 
     def _answers(self, source: Encoded) -> tuple[Tensor, Tensor]:
         keys, values = self.split(self.key_value(source.vectors))

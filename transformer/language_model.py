@@ -53,9 +53,9 @@ class LanguageModel:
             torch.nn.init.normal_(parameter, std=parameter.size(-1) ** -0.5, generator=random)
         return cls(network.to(choose_device(device)).eval(), tokenizer)
 
-    def save(self, folder: Path) -> None:
-        write_model(folder, self.network, self.OBJECTIVE, labels=self.labels.known, pretraining=self.pretraining)
-        self.tokenizer.save(folder)
+    def save(self, folder: Path | str) -> None:
+        write_model(Path(folder), self.network, self.OBJECTIVE, labels=self.labels.known, pretraining=self.pretraining)
+        self.tokenizer.save(Path(folder))
 
     @property
     def caveat(self) -> str:

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -84,7 +85,6 @@ class Trainer:
         self.networks = nn.ModuleDict({"latest": self.network, "average": self.average, "best": best})
         self.optimizers, self.standing = Optimizers(self.network, plan.training), Standing()
         self.sample = validation.sample(max(1024, int(VALIDATION_SHARE * plan.expected_tokens)))
-        self.frequencies = frequencies_in(training.every_target, best.vocabulary)
         self.validation_seconds = self.checkpoint_seconds = 0.0
 
     def fit(self, started: float, report: Callable[[Progress], None], checkpoint: Path | None = None) -> None:
@@ -133,6 +133,10 @@ class Trainer:
             return None
         random = np.random.default_rng([self.plan.training.seed, self.standing.step])
         return shortlist_for(targets[targets != IGNORED], self.frequencies, random)
+
+    @cached_property
+    def frequencies(self) -> Tensor:
+        return frequencies_in(self.training.every_target, self.network.vocabulary)
 
     def validate(self) -> float:
         began, now = time.monotonic(), self.standing

@@ -2,13 +2,18 @@
 
 from pathlib import Path
 
+from .errors import require
 from .language_model import LanguageModel
+from .locating import holds_a_model, weights_in
 from .storage import read_settings
 from .translator import Translator
 
 Model = LanguageModel | Translator
 
 
-def load(folder: Path, device: str = "auto") -> Model:
+def load(folder: Path | str, device: str = "auto") -> Model:
+    """A folder that a model was saved to, or one from `hustings export`."""
+    require(holds_a_model(Path(folder)), f"{folder} is not a model's folder.")
+    folder = weights_in(Path(folder))
     is_translator = read_settings(folder)["objective"] == Translator.OBJECTIVE
     return Translator.load(folder, device) if is_translator else LanguageModel.load(folder, device)

@@ -67,8 +67,8 @@ class Muon(torch.optim.Optimizer):
 
             rows, columns = matrices[0].shape
             rate = group["lr"] * max(1, rows / columns) ** 0.5
-            for matrix, update in zip(matrices, updates, strict=True):
-                matrix.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update * rate)
+            torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_sub_(matrices, (updates.float() * rate).contiguous().unbind())
 
 
 def _role(name: str, parameter: Tensor, tied: bool) -> str:

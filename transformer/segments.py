@@ -1,10 +1,13 @@
 """Cut a text into pieces like those that a translator was trained on, and join their translations."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 
+from .config import Decoding
+from .errors import require
 from .text_stream import SENTENCE_END
 
 # Where to cut a sentence that is too long, best first: after a clause, after a word, anywhere.
@@ -49,31 +52,45 @@ class Reach:
             yield text
 
 
-def translate_whole(
-    texts: Sequence[str],
-    pieces_of: Callable[[str], list[str]],
-    search: Callable[[list[str]], list[list[Scored]]],
-    language: str,
-    keep: int = 1,
-) -> list[list[str]]:
-    """The `keep` best translations of each text, line for line. `search` gives those of each piece."""
-    # A terminal hands over bytes that are not text as lone surrogates, which have no UTF-8.
-    lines_of = (text.encode(errors="replace").decode().split("\n") for text in texts)
-    cut = [[pieces_of(" ".join(line.split())) for line in lines] for lines in lines_of]
-    distinct = list(dict.fromkeys(piece for lines in cut for pieces in lines for piece in pieces))
-    # A piece that comes out as nothing is handed back, which at least loses nothing.
-    found = {
-        piece: [(score, text) for score, text in options if text] or [(0.0, piece)]
-        for piece, options in zip(distinct, search(distinct), strict=True)
-    }
+class PieceTranslator(ABC):
+    """Translates any text, line for line, by translating its pieces."""
 
-    def joined(parts: list[list[Scored]], between: str) -> list[Scored]:
-        best = parts[0] if parts else [(0.0, "")]
-        for options in parts[1:]:
-            both = [(a + b, first + between + second) for (a, first), (b, second) in product(best, options)]
-            best = sorted(both, reverse=True)[:keep]
-        return best
+    @property
+    @abstractmethod
+    def languages(self) -> tuple[str, str]: ...
 
-    space = "" if language in UNSPACED_LANGUAGES else " "
-    whole = [joined([joined([found[each] for each in pieces], space) for pieces in lines], "\n") for lines in cut]
-    return [list(dict.fromkeys(text for _, text in options)) for options in whole]
+    @abstractmethod
+    def _pieces(self, line: str) -> list[str]: ...
+
+    @abstractmethod
+    def _search(self, texts: list[str], config: Decoding, keep: int) -> list[list[Scored]]:
+        """The `keep` best translations of each piece."""
+
+    def translate(self, texts: Sequence[str], config: Decoding | None = None) -> list[str]:
+        return [best for (best,) in self.alternatives(texts, 1, config)]
+
+    def alternatives(self, texts: Sequence[str], count: int, config: Decoding | None = None) -> list[list[str]]:
+        """Up to `count` translations of each text, best first."""
+        require(not isinstance(texts, str), "Give a list of texts, even for one.")
+        # A terminal hands over bytes that are not text as lone surrogates, which have no UTF-8.
+        lines_of = (text.encode(errors="replace").decode().split("\n") for text in texts)
+        cut = [[self._pieces(" ".join(line.split())) for line in lines] for lines in lines_of]
+        distinct = list(dict.fromkeys(piece for lines in cut for pieces in lines for piece in pieces))
+        searched = self._search(distinct, (config or Decoding()).wide_enough_for(count), count)
+        # A piece that comes out as nothing is handed back, which at least loses nothing.
+        found = {
+            piece: [(score, text) for score, text in options if text] or [(0.0, piece)]
+            for piece, options in zip(distinct, searched, strict=True)
+        }
+
+        space = "" if self.languages[1] in UNSPACED_LANGUAGES else " "
+        by_line = ([_joined([found[each] for each in pieces], space, count) for pieces in lines] for lines in cut)
+        return [list(dict.fromkeys(text for _, text in _joined(lines, "\n", count))) for lines in by_line]
+
+
+def _joined(parts: list[list[Scored]], between: str, keep: int) -> list[Scored]:
+    best = parts[0] if parts else [(0.0, "")]
+    for options in parts[1:]:
+        both = [(a + b, first + between + second) for (a, first), (b, second) in product(best, options)]
+        best = sorted(both, reverse=True)[:keep]
+    return best

@@ -9,10 +9,10 @@ from safetensors.torch import load_model, save_model
 
 from .devices import choose_device
 from .errors import require
+from .locating import SETTINGS_FILE, WEIGHTS_FILE
 from .stack import Network
 
 FORMAT = 2
-SETTINGS_FILE, WEIGHTS_FILE = "model.json", "weights.safetensors"
 
 AnyNetwork = TypeVar("AnyNetwork", bound=Network)
 

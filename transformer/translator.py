@@ -9,22 +9,21 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from .beam_search import beam_search
+from .beam_search import Hypothesis, beam_search
 from .config import Decoding, ModelConfig
 from .devices import keep_freed_memory
 from .encoder_decoder import EncoderDecoder
-from .errors import require
 from .loss import IGNORED
 from .pair_batches import teacher_forced
 from .pair_tokenizer import PAD, PairTokenizer
-from .segments import Reach, Scored, translate_whole
+from .segments import PieceTranslator, Reach, Scored
 from .storage import read_settings, with_weights, write_model
 
 TOKENS_AT_ONCE = 8192  # of sources, counted once for each hypothesis
 
 
 @dataclass(frozen=True)
-class Translator:
+class Translator(PieceTranslator):
     OBJECTIVE = "translator"
 
     network: EncoderDecoder
@@ -44,9 +43,9 @@ class Translator:
         with_weights(model.network, folder, device)
         return model
 
-    def save(self, folder: Path) -> None:
-        write_model(folder, self.network, self.OBJECTIVE, reach=asdict(self.reach))
-        self.tokenizer.save(folder)
+    def save(self, folder: Path | str) -> None:
+        write_model(Path(folder), self.network, self.OBJECTIVE, reach=asdict(self.reach))
+        self.tokenizer.save(Path(folder))
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -58,31 +57,22 @@ class Translator:
     def piece_by_piece(self, text: str, **options: Any) -> Iterator[str]:
         yield from self([text], **options)
 
-    def translate(self, texts: Sequence[str], config: Decoding | None = None) -> list[str]:
-        return [best for (best,) in self.alternatives(texts, 1, config)]
+    def hypotheses(self, sources: list[list[int]], config: Decoding, keep: int) -> list[list[Hypothesis]]:
+        """The `keep` best for each encoded source, as tokens."""
+        found: dict[int, list[Hypothesis]] = {}
+        for places in _by_length(sources, TOKENS_AT_ONCE // config.beam):
+            limits = [min(self.network.config.context, self.reach.limit(len(sources[place]))) for place in places]
+            batch = self._padded(sources, places)
+            found |= zip(places, beam_search(self.network, batch, batch.new_tensor(limits), config, keep), strict=True)
+        return [found[place] for place in range(len(sources))]
 
-    def alternatives(self, texts: Sequence[str], count: int, config: Decoding | None = None) -> list[list[str]]:
-        """Up to `count` translations of each text, best first."""
-        require(not isinstance(texts, str), "Give a list of texts, even for one.")
-        keep_freed_memory()
-        return translate_whole(
-            texts,
-            lambda line: self.reach.pieces(line, lambda text: len(self.tokenizer.source.encode([text])[0])),
-            lambda pieces: self._search(pieces, (config or Decoding()).wide_enough_for(count), count),
-            self.tokenizer.target.language,
-            count,
-        )
+    def _pieces(self, line: str) -> list[str]:
+        return self.reach.pieces(line, lambda text: len(self.tokenizer.source.encode([text])[0]))
 
     def _search(self, texts: list[str], config: Decoding, keep: int) -> list[list[Scored]]:
-        sources, context = self.tokenizer.encode_sources(texts), self.network.config.context
-        found: list[list[Scored]] = [[] for _ in texts]
-        for places in _by_length(sources, TOKENS_AT_ONCE // config.beam):
-            limits = [min(context, self.reach.limit(len(sources[place]))) for place in places]
-            batch = self._padded(sources, places)
-            results = beam_search(self.network, batch, batch.new_tensor(limits), config, keep)
-            for place, hypotheses in zip(places, results, strict=True):
-                found[place] = [(score, self.tokenizer.target.decode(tokens)) for score, tokens in hypotheses]
-        return found
+        keep_freed_memory()
+        found = self.hypotheses(self.tokenizer.encode_sources(texts), config, keep)
+        return [[(score, self.tokenizer.target.decode(tokens)) for score, tokens in options] for options in found]
 
     @torch.inference_mode()
     def forced_scores(self, sources: Sequence[str], targets: Sequence[str]) -> dict[str, float]:

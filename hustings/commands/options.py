@@ -49,19 +49,6 @@ def print_table(rows: Iterable[Sequence[str]]) -> None:
     Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 1000).print(table)
 
 
-def describe(metrics: dict[str, float]) -> str:
-    forms = {
-        "bits_per_byte": "{:.4f} bits per byte",
-        "bleu": "BLEU {:.2f}",
-        "chrf": "chrF {:.2f}",
-        "token_accuracy": "token accuracy {:.1%}",
-        "loss": "loss {:.4f}",
-        "perplexity": "perplexity {:.1f}",
-        "unknown_share": "{:.2%} of tokens unknown" * bool(metrics.get("unknown_share")),
-    }
-    return ", ".join(form.format(metrics[name]) for name, form in forms.items() if form and name in metrics)
-
-
 def print_scorecard(scorecard: dict[str, Any] | None) -> None:
     from tasks.metrics.scorecard import Scorecard
 
@@ -69,6 +56,4 @@ def print_scorecard(scorecard: dict[str, Any] | None) -> None:
         card = Scorecard.from_dict(scorecard)
         print()
         print_table(card.rows())
-        signatures = (f"{name}: {signature}" for name, signature in card.signatures.items())
-        print("\n± gives the 95% interval.", *card.notes)
-        print(*signatures, sep="\n")
+        print("", *card.footnotes(), sep="\n")

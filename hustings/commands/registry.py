@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+from tasks.metrics.wording import describe
 from tasks.workspace import Workspace
 
-from .options import AsJson, describe, print_json, print_table
+from .options import AsJson, print_json, print_table
 
 if TYPE_CHECKING:
     from tasks.tracking.registry import Registry

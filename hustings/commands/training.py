@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from tasks.console import console
+from tasks.metrics.wording import describe
 from tasks.workspace import Workspace
 from transformer.errors import require
 
-from .options import AsJson, Settings, describe, overrides, print_json, print_scorecard, print_table
+from .options import AsJson, Settings, overrides, print_json, print_scorecard, print_table
 
 if TYPE_CHECKING:
-    from flows.stages import Outcome
+    from tasks.outcome import Outcome
     from tasks.recipe import Recipe
 
 RecipeName = Annotated[str, Parameter(help="A built-in recipe, or a YAML file.")]
@@ -136,6 +138,7 @@ def _print_outcome(outcome: "Outcome") -> None:
         print(outcome.caveat)
     print_scorecard(outcome.scorecard)
     print("", *outcome.samples[: None if outcome.scorecard else 1], sep="\n")
+    console.print(f"\n`hustings report {outcome.model}/{outcome.version}` writes its report.")
 
 
 def recipes(name: str | None = None, /) -> None:

@@ -13,8 +13,7 @@ from ..prompt import prompts_typed
 from .options import Device, Model
 
 if TYPE_CHECKING:
-    from tasks.metrics.t5 import T5
-    from transformer.translator import Translator
+    from transformer.segments import PieceTranslator
 
 LINES_AT_ONCE = 2000
 
@@ -63,7 +62,7 @@ def translate(
         show(piped.removesuffix("\n").split("\n") if piped else [])
 
 
-def load_translator(model: str, languages: tuple[str, str], device: str) -> "Translator | T5":
+def load_translator(model: str, languages: tuple[str, str], device: str) -> "PieceTranslator":
     """`languages` choose T5's direction. A model of our own has just one."""
     from tasks.tracking.model_files import is_t5, load_model
 

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tasks.console import console, progress_bar
+from tasks.metrics.wording import describe
 
 from .corpus import paths_of, recipe_for
-from .options import AsJson, Device, Model, Settings, Source, describe, overrides, print_json, print_scorecard
+from .options import AsJson, Device, Model, Settings, Source, overrides, print_json, print_scorecard
 from .translating import load_translator
 
 if TYPE_CHECKING:
-    from tasks.metrics.t5 import T5
     from tasks.recipe import Recipe
     from transformer.language_model import LanguageModel
-    from transformer.translator import Translator
+    from transformer.segments import PieceTranslator
 
 
 def evaluate(
@@ -57,7 +57,7 @@ def _score_documents(model: "LanguageModel", recipe: "Recipe") -> tuple[dict[str
     return scores.metrics(), {**size, "caveat": model.caveat}
 
 
-def _score_pairs(name: str, model: "Translator | T5", recipe: "Recipe") -> tuple[dict[str, float], dict[str, Any]]:
+def _score_pairs(name: str, model: "PieceTranslator", recipe: "Recipe") -> tuple[dict[str, float], dict[str, Any]]:
     from tasks.corpus.ledger import Ledger
     from tasks.corpus.pair_conversion import read_pairs
     from tasks.objectives.translation import Translation, translated

@@ -72,6 +72,9 @@ class TextFolder:
                 table = file.read_row_group(group, use_threads=False)
                 yield from filter(len, table.filter(pc.field("split") == split).to_batches())
 
+    def texts(self, split: str, column: str) -> Iterator[str]:
+        return (text for batch in self.batches(split) for text in batch[column].to_pylist())
+
     def rows(self, split: str) -> list[dict[str, Any]]:
         """The split's rows, in an order that does not depend on the source's."""
         return sorted((row for batch in self.batches(split) for row in batch.to_pylist()), key=lambda row: row["id"])

@@ -63,6 +63,15 @@ class Scorecard:
             if any(name in line.scores for line in self.lines):
                 yield [title, *(_cell(line, name, style) for line in self.lines)]
 
+    def footnotes(self) -> list[str]:
+        signatures = (f"{name}: {signature}" for name, signature in self.signatures.items())
+        return [" ".join(["± gives the 95% interval.", *self.notes]), *signatures]
+
+
+def compared(sentences: int) -> slice:
+    """Those that the pretrained models are run on."""
+    return slice(None, None, -(-sentences // COMPARED_SENTENCES))
+
 
 def _cell(line: Line, name: str, style: str) -> str:
     if name not in line.scores:
@@ -91,7 +100,7 @@ class Scorer:
             self.card.notes.append(t5.lacks(self.languages))
             baseline = ""
 
-        picks = slice(None, None, -(-len(sources) // COMPARED_SENTENCES))
+        picks = compared(len(sources))
         is_sampled = len(sources) > COMPARED_SENTENCES
         self.card.lines.append(self._line(system, translations, references, with_bertscore=not is_sampled))
         if is_sampled and (baseline or self.bertscore):

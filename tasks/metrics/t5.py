@@ -1,13 +1,11 @@
 """A pretrained T5 as a translator, to compare with."""
 
-from collections.abc import Sequence
-
 import torch
 
 from transformer.config import HUB_PREFIX, Decoding
 from transformer.devices import choose_device
 from transformer.errors import require
-from transformer.segments import Reach, Scored, translate_whole
+from transformer.segments import PieceTranslator, Reach, Scored
 
 from ..corpus.languages import english_name
 from .pretrained import loading
@@ -24,10 +22,10 @@ def lacks(languages: tuple[str, str]) -> str:
     return "" if languages in DIRECTIONS else f"T5 does not translate {source} to {target}."
 
 
-class T5:
+class T5(PieceTranslator):
     def __init__(self, name: str, languages: tuple[str, str], device: str) -> None:
         require(not lacks(languages), f"{lacks(languages)} It translates English to French, German and Romanian.")
-        self.languages, repository = languages, name.removeprefix(HUB_PREFIX)
+        self._languages, repository = languages, name.removeprefix(HUB_PREFIX)
         self._prefix = "translate {} to {}: ".format(*map(english_name, languages))
         with loading(name):
             from transformers import AutoTokenizer, T5ForConditionalGeneration
@@ -36,17 +34,12 @@ class T5:
             self._network = T5ForConditionalGeneration.from_pretrained(repository).eval()
         self._network.to(choose_device(device))
 
-    def translate(self, texts: Sequence[str], config: Decoding | None = None) -> list[str]:
-        return [best for (best,) in self.alternatives(texts, 1, config)]
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self._languages
 
-    def alternatives(self, texts: Sequence[str], count: int, config: Decoding | None = None) -> list[list[str]]:
-        return translate_whole(
-            texts,
-            lambda line: REACH.pieces(line, lambda text: len(self._tokenizer.tokenize(text))),
-            lambda pieces: self._search(pieces, (config or Decoding()).wide_enough_for(count), count),
-            self.languages[1],
-            count,
-        )
+    def _pieces(self, line: str) -> list[str]:
+        return REACH.pieces(line, lambda text: len(self._tokenizer.tokenize(text)))
 
     @torch.inference_mode()
     def _search(self, texts: list[str], config: Decoding, keep: int) -> list[list[Scored]]:

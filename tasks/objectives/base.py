@@ -4,17 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from transformer.tokenizer import Tokenizer
 
 from ..corpus.fingerprints import Hashes
 from ..corpus.text_folder import AnyCorpus, TextFolder
+from ..metrics.findings import Findings
 from ..metrics.tally import Tally
+from ..prepared import Prepared
 from ..recipe import Recipe
-
-if TYPE_CHECKING:
-    from transformer.objectives import Tokens
 
 Report = Callable[[float], None]
 """Hears what share of the work is done."""
@@ -27,6 +26,13 @@ class Evaluation:
     samples: list[str] = field(default_factory=list)
     scorecard: dict[str, Any] | None = None
     """A translator's scores with their intervals and signatures, beside a baseline's."""
+
+
+class Evaluated(NamedTuple):
+    evaluation: Evaluation
+    record: str
+    """Of each test example's score, from which `recorded` makes a tally."""
+    findings: Findings
 
 
 @dataclass(frozen=True)
@@ -56,8 +62,7 @@ class Objective(ABC):
         """The places of the examples that a model with these fingerprints may fairly be scored on."""
 
     @abstractmethod
-    def evaluate(self, model: Any, text: TextFolder, inherited: Hashes, report: Report) -> tuple[Evaluation, str]:
-        """Scores on the test split, and a record of each example's, from which `recorded` makes a tally."""
+    def evaluate(self, model: Any, data: Prepared, inherited: Hashes, report: Report) -> Evaluated: ...
 
     @abstractmethod
     def recorded(self, record: str) -> Tally: ...
@@ -67,7 +72,7 @@ class Objective(ABC):
         """The tally that decides between two models, and the metrics that are quick to compute."""
 
     @abstractmethod
-    def trivial(self, examples: Sequence[Any], tokens: "Tokens") -> Tally:
+    def trivial(self, examples: Sequence[Any], tokens: Path) -> Tally:
         """What a first model must beat."""
 
 

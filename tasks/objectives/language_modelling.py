@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,18 +22,21 @@ from ..corpus.fingerprints import Hashes, fingerprint
 from ..corpus.overlap import unseen
 from ..corpus.splits import SPLITS, TEST, TRAIN
 from ..corpus.text_folder import TextFolder
+from ..metrics.document_findings import beside_baselines, by_era_and_speaker
+from ..metrics.findings import Findings, Table, copying
 from ..metrics.tally import BITS_PER_BYTE, Tally
 from ..outputs import digest
-from .base import Evaluation, Objective, Report, leaving_out_inherited
+from ..prepared import Prepared
+from .base import Evaluated, Evaluation, Objective, Report, leaving_out_inherited
 
 if TYPE_CHECKING:
     from transformer.language_model import LanguageModel
-    from transformer.objectives import Tokens
     from transformer.scoring import Scores
 
 COLUMNS = dict.fromkeys(["id", "split", "speaker", "date", "year", "title", "text"], pa.string()) | {"year": pa.int64()}
 FEWEST_CHARACTERS, FEWEST_PASSAGES = 200, 10
 SAMPLES, PROMPT_WORDS = 3, 6
+CHECKED_SAMPLES, REAL_CHARACTERS = 10, 5000  # for the measure of copying
 
 
 class LanguageModelling(Objective):
@@ -56,7 +60,7 @@ class LanguageModelling(Objective):
         text.write_facts(corpus, digest(sorted(parts)), corpus.characters)
 
     def tokenize(self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None) -> None:
-        training = (each for batch in text.batches(TRAIN) for each in batch["text"].to_pylist())
+        training = text.texts(TRAIN, "text")
         tokenizer = Tokenizer.load(parent) if parent else pretrained or fit_tokenizer(training, self.recipe.tokenizer)
         tokenizer.save(folder)
         for split in SPLITS:
@@ -77,20 +81,30 @@ class LanguageModelling(Objective):
     def unseen(self, examples: Sequence[Passage], seen: Hashes) -> list[int]:
         return unseen((each.text for each in examples), seen)
 
-    def evaluate(
-        self, model: "LanguageModel", text: TextFolder, inherited: Hashes, report: Report
-    ) -> tuple[Evaluation, str]:
-        documents, passages = _documents(text, TEST), self.examples(text, TEST)
+    def evaluate(self, model: "LanguageModel", data: Prepared, inherited: Hashes, report: Report) -> Evaluated:
+        documents, passages = _documents(data.text, TEST), self.examples(data.text, TEST)
         each_passage, fair = model.score(passages, report), self.unseen(passages, inherited)
-        if 0 < len(fair) < len(passages):
-            scores = each_passage[fair]
-        else:  # the gate's passages lose a little context at each cut
-            scores = each_passage if passages == documents else model.score(documents)
+        places = fair or list(range(len(passages)))
+        # The gate's passages lose a little context at each cut.
+        scores = (
+            each_passage[places] if len(places) < len(passages) or passages == documents else model.score(documents)
+        )
 
-        openings = [each.text[:100].strip().rpartition(" ")[0].split(" ")[:PROMPT_WORDS] for each in passages[:SAMPLES]]
-        samples = model.generate([" ".join(words) for words in openings], Sampling(seed=0))
+        openings = [each.text[:100].strip().rpartition(" ")[0].split(" ")[:PROMPT_WORDS] for each in passages]
+        prompts = [" ".join(words) for words in islice(cycle(openings), CHECKED_SAMPLES)]
+        samples = model.generate(prompts, Sampling(seed=0))
+        written = [sample[len(prompt) :] for prompt, sample in zip(prompts, samples, strict=True)]
+
+        scored = [passages[place] for place in places]
+        findings = Findings(
+            beside_baselines(scores, self.trivial(scored, data.tokens), scored),
+            by_era_and_speaker(_tally(each_passage[places]), scored),
+            [Table("Samples", [["prompt", "continuation"], *map(list, zip(prompts[:SAMPLES], written, strict=False))])],
+            copying(written, [each.text[:REAL_CHARACTERS] for each in scored[:100]], data.text.texts(TRAIN, "text")),
+        )
         caveat = model.caveat + leaving_out_inherited(len(fair), len(passages))
-        return Evaluation(scores.metrics(), caveat.strip(), samples), each_passage.as_json()
+        evaluation = Evaluation(scores.metrics(), caveat.strip(), samples[:SAMPLES])
+        return Evaluated(evaluation, each_passage.as_json(), findings)
 
     def recorded(self, record: str) -> Tally:
         from transformer.scoring import Scores
@@ -101,10 +115,10 @@ class LanguageModelling(Objective):
         scores = model.score(examples)
         return _tally(scores), {"bits_per_byte": scores.bits_per_byte}
 
-    def trivial(self, examples: Sequence[Passage], tokens: "Tokens") -> Tally:
+    def trivial(self, examples: Sequence[Passage], tokens: Path) -> Tally:
         from transformer.scoring import unigram_scores
 
-        folder = TokenFolder(tokens.path)
+        folder = TokenFolder(tokens)
         return _tally(unigram_scores(folder.stream(TRAIN).tokens, [each.text for each in examples], folder.tokenizer()))
 
 

@@ -19,16 +19,16 @@ from ..corpus.pair_conversion import FEWEST_PAIRS, PairCorpus, build_pairs, sent
 from ..corpus.pair_readers import Pair
 from ..corpus.splits import SPLITS, TEST, TRAIN
 from ..corpus.text_folder import TextFolder
-from ..metrics.scorecard import Scorer
+from ..metrics.findings import Findings, Table, copying
+from ..metrics.scorecard import Scorecard, Scorer, baseline_translations, compared
 from ..metrics.tally import Tally
 from ..outputs import digest
-from .base import Evaluation, Objective, Report, leaving_out_inherited
+from ..prepared import Prepared
+from .base import Evaluated, Evaluation, Objective, Report, leaving_out_inherited
 
 if TYPE_CHECKING:
-    from transformer.objectives import Tokens
+    from transformer.segments import PieceTranslator
     from transformer.translator import Translator
-
-    from ..metrics.t5 import T5
 
 COLUMNS = dict.fromkeys(["id", "split", "source", "target"], pa.string())
 SAMPLES, SENTENCES_AT_ONCE = 10, 1000
@@ -80,23 +80,37 @@ class Translation(Objective):
         is_seen = found_in(sentence_hashes(examples), seen).any(axis=1) & self.recipe.split.holds_out
         return np.flatnonzero(~is_seen).tolist()
 
-    def evaluate(
-        self, model: "Translator", text: TextFolder, inherited: Hashes, report: Report
-    ) -> tuple[Evaluation, str]:
-        pairs = self.examples(text, TEST)
+    def evaluate(self, model: "Translator", data: Prepared, inherited: Hashes, report: Report) -> Evaluated:
+        pairs = self.examples(data.text, TEST)
         translations, fair = translated(model, pairs, report), self.unseen(pairs, inherited)
         places = fair or range(len(pairs))
-        scored = self.judged(self.recipe.name, model, [pairs[n] for n in places], [translations[n] for n in places])
+        fair_pairs, fair_translations = [pairs[n] for n in places], [translations[n] for n in places]
+        scored = self.judged(self.recipe.name, model, fair_pairs, fair_translations)
+        findings = self._findings(Scorecard.from_dict(scored.scorecard or {}), fair_pairs, fair_translations, data.text)
 
         caveat = NOTHING_HELD_OUT * (not self.recipe.split.holds_out) + leaving_out_inherited(len(fair), len(pairs))
-        if shared := len(pairs) - len(self.unseen(pairs, text.fingerprints(TRAIN))):
+        if shared := len(pairs) - len(self.unseen(pairs, data.text.fingerprints(TRAIN))):
             caveat += f" {shared:,} of the corpus's own test pairs share a sentence with its training pairs."
         samples = [f"{pair.source} → {ours}" for pair, ours in zip(pairs[:SAMPLES], translations, strict=False)]
         sources, references = _sides(pairs)
         record = json.dumps({"sources": sources, "references": references, "translations": translations})
-        return Evaluation(scored.metrics, caveat.strip(), samples, scored.scorecard), record
+        return Evaluated(Evaluation(scored.metrics, caveat.strip(), samples, scored.scorecard), record, findings)
 
-    def judged(self, name: str, model: "Translator | T5", pairs: Sequence[Pair], translations: list[str]) -> Evaluation:
+    def _findings(self, card: Scorecard, pairs: Sequence[Pair], translations: list[str], text: TextFolder) -> Findings:
+        from ..metrics.pair_findings import OURS, best_and_worst, by_length
+
+        picks, languages, baseline = compared(len(pairs)), self.recipe.pairs.languages, self.recipe.evaluation.baseline
+        (sources, references), systems = _sides(pairs[picks]), {OURS: translations[picks]}
+        if card.scores_of(baseline):
+            systems[baseline] = baseline_translations(baseline, languages, sources, self.recipe.device)
+        return Findings(
+            Table("Scores", list(card.rows()), "\n".join(card.footnotes())),
+            [by_length(systems, references, languages[1])],
+            best_and_worst(sources, systems, references),
+            copying(systems[OURS], references, text.texts(TRAIN, "target")),
+        )
+
+    def judged(self, name: str, model: "PieceTranslator", pairs: Sequence[Pair], translations: list[str]) -> Evaluation:
         from transformer.translator import Translator
 
         sources, references = _sides(pairs)
@@ -119,7 +133,7 @@ class Translation(Objective):
         deciding, _ = chrf(translations, references)
         return deciding, {"chrf": deciding.score, "bleu": bleu(translations, references, model.languages[1])[0].score}
 
-    def trivial(self, examples: Sequence[Pair], tokens: "Tokens") -> Tally:
+    def trivial(self, examples: Sequence[Pair], tokens: Path) -> Tally:
         from ..metrics.surface import chrf
 
         sources, references = _sides(examples)
@@ -127,7 +141,7 @@ class Translation(Objective):
         return chrf([source[::-1] for source in sources] if sources == references else sources, references)[0]
 
 
-def translated(model: "Translator | T5", pairs: Sequence[Pair], report: Report) -> list[str]:
+def translated(model: "PieceTranslator", pairs: Sequence[Pair], report: Report) -> list[str]:
     translations: list[str] = []
     for first in range(0, len(pairs), SENTENCES_AT_ONCE):
         translations += model.translate([pair.source for pair in pairs[first : first + SENTENCES_AT_ONCE]])

@@ -1,16 +1,14 @@
 """Decide whether a candidate replaces the champion."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
-
-from transformer.objectives import open_tokens
 
 from ..corpus.fingerprints import share_found, union
 from ..corpus.splits import SPLITS, TEST
 from ..corpus.text_folder import TextFolder
 from ..metrics.tally import BITS_PER_BYTE, Metric, Tally, interval
 from ..objectives.base import Objective
+from ..prepared import Prepared
 from .exposure import Exposure
 from .lineage import Lineage
 
@@ -83,12 +81,12 @@ class Verdict:
     shortfall: float = 0.0
 
 
-def judge_first(candidate: Candidate, objective: Objective, text: TextFolder, tokens: Path) -> Verdict:
-    examples = objective.examples(text, TEST)
+def judge_first(candidate: Candidate, objective: Objective, data: Prepared) -> Verdict:
+    examples = objective.examples(data.text, TEST)
     fair = objective.unseen(examples, candidate.exposure.inherited)
     if not fair:
         return Verdict(False, f"The model that it was started from was trained on all of the test text. {REMEDY}")
-    trivial = objective.trivial([examples[place] for place in fair], open_tokens(tokens))
+    trivial = objective.trivial([examples[place] for place in fair], data.tokens)
     comparison = Comparison.of(candidate.tally[fair], trivial, objective.recipe.split.holds_out)
     if comparison.deficit < 0:
         return Verdict(True, f"It is the first to beat {objective.TRIVIAL_MODEL}: {comparison}.", comparison)

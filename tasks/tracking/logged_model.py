@@ -12,8 +12,9 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from transformer.config import Decoding, Sampling
 
+from .artifact_names import WEIGHTS
 from .lineage import TRANSFORMER, code_hash
-from .runs import WEIGHTS, Run
+from .runs import Run
 
 REQUIREMENTS = ("mlflow", "numpy", "onnx", "onnxruntime", "pyarrow", "safetensors", "tokenizers", "torch")
 PARAMETER_TYPES = {int: "long", float: "double", str: "string"}

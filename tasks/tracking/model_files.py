@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING
 
 from transformer.config import HUB_PREFIX
 from transformer.errors import UserError, require
+from transformer.locating import holds_a_model, weights_in
 
 from ..model_names import CHAMPION, REGISTERED
 from ..outputs import publish, scratch_folder
+from .artifact_names import REPORT
 from .exposure import Exposure
 from .local_store import local_folder
 
@@ -31,7 +33,7 @@ def load_model(model: str, device: str) -> "Model":
         from transformer import models
         from transformer.language_model import LanguageModel
 
-        return models.load(weights_in(folder), device) if folder else LanguageModel.from_hub(model, device)
+        return models.load(folder, device) if folder else LanguageModel.from_hub(model, device)
 
 
 def is_t5(model: str) -> bool:
@@ -61,7 +63,7 @@ def registered_version(model: str) -> "ModelVersion | None":
 
     registry = Registry(reference["name"])
     # A registered name comes first, or an old export of that name would hide every new champion.
-    if _holds_a_model(Path(model)) and not registry.versions():
+    if holds_a_model(Path(model)) and not registry.versions():
         return None
     return registry.version(int(reference["number"]) if reference["number"] else reference["alias"] or CHAMPION)
 
@@ -75,7 +77,7 @@ def model_folder(model: str) -> Iterator[Path]:
     version = registered_version(model)
     if version is None:
         folder = Path(model).expanduser()
-        require(_holds_a_model(folder), f"{model} is not a model's folder. `hustings export` makes one.")
+        require(holds_a_model(folder), f"{model} is not a model's folder. `hustings export` makes one.")
         yield folder
         return
 
@@ -90,13 +92,14 @@ def model_folder(model: str) -> Iterator[Path]:
         yield folder
 
 
-def _holds_a_model(folder: Path) -> bool:
-    return (weights_in(folder) / "model.json").is_file()
+def report_of_model(model: str) -> str:
+    if version := registered_version(model):
+        from .report.page import report_of
 
-
-def weights_in(folder: Path) -> Path:
-    """The part of a logged model that today's code loads. A bare folder of weights is its own."""
-    return folder / "artifacts" / "weights" if (folder / "MLmodel").exists() else folder
+        return report_of(version)
+    file = Path(model).expanduser() / REPORT
+    require(file.is_file(), f"{model} has no report. Name a registered model, or export it again.")
+    return file.read_text(encoding="utf-8")
 
 
 def export(model: str, target: Path) -> None:
@@ -104,6 +107,8 @@ def export(model: str, target: Path) -> None:
     require(is_free, f"{target} is not empty. Name a new folder.")
     with model_folder(model) as folder, scratch_folder(target.parent) as copy:
         shutil.copytree(folder, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        if registered_version(model):
+            (copy / REPORT).write_text(report_of_model(model), encoding="utf-8")
         if target.exists():
             target.rmdir()
         publish(copy, target)

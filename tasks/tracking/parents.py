@@ -7,12 +7,13 @@ from pathlib import Path
 from transformer.config import HUB_PREFIX
 from transformer.errors import require
 from transformer.hub import pretrained_tokenizer
+from transformer.locating import weights_in
 from transformer.pair_tokenizer import PairTokenizer
 from transformer.tokenizer import Tokenizer
 
 from ..model_names import CHAMPION
 from ..recipe import Recipe
-from .model_files import model_folder, registered_version, weights_in
+from .model_files import model_folder, registered_version
 from .registry import Registry
 
 

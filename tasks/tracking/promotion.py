@@ -1,22 +1,19 @@
 """Carry out the gate's verdict on a version, and record why."""
 
-from pathlib import Path
-
-from ..corpus.text_folder import TextFolder
 from ..model_names import CHALLENGER, CHAMPION
 from ..objectives import objective_of
+from ..prepared import Prepared
 from ..recipe import Recipe
+from .artifact_names import SCORES, WEIGHTS
 from .exposure import Exposure
 from .gate import Candidate, Champion, judge, judge_first
 from .lineage import Lineage
 from .model_files import load_with_exposure
 from .registry import Registry
-from .runs import SCORES, WEIGHTS, Run
+from .runs import Run
 
 
-def pass_through_gate(
-    registry: Registry, number: int, run: Run, text: TextFolder, tokens: Path, recipe: Recipe
-) -> tuple[str, str]:
+def pass_through_gate(registry: Registry, number: int, run: Run, data: Prepared, recipe: Recipe) -> tuple[str, str]:
     """The alias that the run's version gets, and the reason. The caller holds the alias lock."""
     holder = registry.aliases().get(CHAMPION)
     if holder == number:  # a run that was cut off after the alias moved
@@ -27,9 +24,9 @@ def pass_through_gate(
     objective = objective_of(recipe)
     candidate = Candidate(Lineage.from_tags(run.tags), exposure, objective.recorded(run.read_text(SCORES)))
     if holder:
-        verdict = judge(candidate, _champion(registry, holder, recipe.device), objective, text)
+        verdict = judge(candidate, _champion(registry, holder, recipe.device), objective, data.text)
     else:
-        verdict = judge_first(candidate, objective, text, tokens)
+        verdict = judge_first(candidate, objective, data)
 
     alias = CHAMPION if verdict.wins else CHALLENGER
     registry.tag(number, verdict=alias, reason=verdict.reason)

@@ -15,8 +15,6 @@ from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
 from .store import connect, experiment_id
 
-WEIGHTS = "weights"  # the artifact folder of the trained model
-SCORES = "test_scores.json"  # the artifact with each test example's score
 ATTENDANT = "attended_by"  # the tag of the Prefect flow run that last worked on a run
 LAST_WORD_SECONDS = 5
 
@@ -50,6 +48,10 @@ class Run:
         return connect().get_run(self.id).data.metrics
 
     @property
+    def settings(self) -> dict[str, str]:
+        return connect().get_run(self.id).data.params
+
+    @property
     def artifact_uri(self) -> str:
         return connect().get_run(self.id).info.artifact_uri
 
@@ -63,7 +65,7 @@ class Run:
 
     def log_settings(self, settings: Mapping[str, Any]) -> None:
         """Those that it has stay as they are: MLflow refuses to change one."""
-        logged = connect().get_run(self.id).data.params
+        logged = self.settings
         connect().log_batch(
             self.id, params=[Param(name, str(each)) for name, each in settings.items() if name not in logged]
         )

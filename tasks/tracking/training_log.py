@@ -6,9 +6,10 @@ from pathlib import Path
 from mlflow.entities import Metric
 
 from ..workspace import Workspace
+from .artifact_names import WEIGHTS
 from .local_store import path_of
 from .outbox import Outbox
-from .runs import WEIGHTS, Run, points
+from .runs import Run, points
 from .store import connect
 
 CHECKPOINT = "checkpoint.safetensors"

@@ -44,7 +44,9 @@ def test_heads_that_the_runtime_cannot_take_stay_in_torch():
 
 def test_the_text_is_the_same_past_the_context_and_from_several_threads(trained):
     def written(expected_steps):
-        steps = continuations(network, trained.tokenizer, [[3, 4], [5] * 9], (0, 0), Sampling(seed=1), 0, expected_steps)
+        steps = continuations(
+            network, trained.tokenizer, [[3, 4], [5] * 9], (0, 0), Sampling(seed=1), 0, expected_steps
+        )
         return list(islice(steps, 50))
 
     network = random_network(trained.tokenizer.size)

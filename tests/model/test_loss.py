@@ -3,7 +3,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from transformer.config import Budget
+from transformer.config import Budget, ModelConfig
 from transformer.loss import IGNORED, cross_entropy
 from transformer.norms import RMSNorm
 from transformer.shortlist import shortlist_for
@@ -24,10 +24,15 @@ def test_the_loss_and_its_gradient_are_torchs(smoothing):
 
 
 def test_the_norm_is_the_same_in_training_and_in_use():
-    x, norm = torch.randn(2, 3, 8, requires_grad=True), RMSNorm(8, scaled=True)
+    x, norm = torch.randn(2, 3, 8, requires_grad=True), RMSNorm(ModelConfig(width=8), 8, scaled=True)
     outputs = norm.train()(x), norm.eval()(x)
     torch.testing.assert_close(*outputs)
     torch.testing.assert_close(*(torch.autograd.grad(each, x, x.detach() ** 2) for each in outputs))
+
+
+def test_a_vector_that_dropout_zeroes_does_no_harm(tokens):
+    model = train(tokens, plan(tokens, model={"width": 4, "dropout": 0.9}))
+    assert np.isfinite(model.score(["The Senate"]).bits_per_byte)
 
 
 def test_training_on_shortlists_finds_the_true_probabilities():

@@ -2,7 +2,6 @@ from collections import Counter
 
 import pytest
 import torch
-import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 

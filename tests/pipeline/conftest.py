@@ -84,10 +84,10 @@ class Shell:
                 process.wait()
                 print(process.output()[-5000:])
 
-    def __call__(self, program, *arguments, check=True, input="", **variables):
+    def __call__(self, program, *arguments, check=True, input="", limit=900, **variables):
         command = [self.programs / program, *map(str, arguments)]
         result = subprocess.run(
-            command, input=input, capture_output=True, timeout=900, check=False, **self._setting(variables)
+            command, input=input, capture_output=True, timeout=limit, check=False, **self._setting(variables)
         )
         assert not check or result.returncode == 0, result.stdout + result.stderr
         return result

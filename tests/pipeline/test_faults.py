@@ -11,8 +11,9 @@ from flows.ingest_train import ingest_train
 from hustings.services import janitor
 from hustings.services.processes import Service
 from tasks import labels
+from tasks.tracking.artifact_names import WEIGHTS
 from tasks.tracking.registry import Registry
-from tasks.tracking.runs import WEIGHTS, Run
+from tasks.tracking.runs import Run
 from tasks.tracking.store import connect, experiment_id
 from tasks.tracking.training_log import CHECKPOINT_STEP, checkpoint_file
 from tasks.workspace import Workspace

@@ -3,10 +3,6 @@
 import json
 import socket
 import subprocess
-import sys
-import sysconfig
-import venv
-from pathlib import Path
 
 import psutil
 import pytest
@@ -15,26 +11,10 @@ from requests.adapters import HTTPAdapter, Retry
 
 from tasks.tracking.registry import Registry
 
+from ..environments import CHECKOUT, environment_without_hustings
 from ..speeches import serving
 from .conftest import Shell
 from .test_services import deployment_run
-
-CHECKOUT = Path(__file__).parents[2]
-
-
-def environment_without_hustings(folder):
-    """A new environment with this one's libraries, but not its link to the checkout."""
-    venv.create(folder, with_pip=True)
-    paths = sysconfig.get_paths(vars={"base": folder, "platbase": folder})
-    for library in Path(sysconfig.get_path("purelib")).iterdir():
-        link = Path(paths["purelib"], library.name)
-        if "hustings" not in library.name and not link.exists() and not library.name.startswith(("pip", "setuptools")):
-            link.symlink_to(library)
-    for program in ("prefect", "uvicorn"):
-        script = Path(sys.executable).with_name(program).read_text().replace(sys.prefix, str(folder))
-        Path(paths["scripts"], program).write_text(script)
-        Path(paths["scripts"], program).chmod(0o755)
-    return Path(paths["scripts"])
 
 
 @pytest.mark.slow
@@ -89,6 +69,8 @@ def test_an_installed_copy_trains_from_the_command_line_and_the_deployment(tmp_p
         installed("hustings", "down")
     versions = json.loads(installed("hustings", "models", "--json").stdout)
     assert [version["aliases"] for version in versions] == [["champion"], ["challenger"]]
+    installed("hustings", "attention", "sotu", "The Congress")
+    assert "<svg" in (installed.workspace / "attention.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.slow

@@ -4,7 +4,9 @@ import pytest
 
 from flows import trials
 from flows.sweep import sweep
+from tasks.tracking.artifact_names import REPORT
 from tasks.tracking.registry import Registry
+from tasks.tracking.runs import Run
 from tasks.tracking.store import connect
 from tasks.workspace import Workspace
 from transformer.errors import UserError
@@ -46,6 +48,8 @@ def test_a_sweep_survives_a_failed_trial_and_a_stop_and_gates_only_the_winner(ru
     assert best.is_winner
     assert [version.run_id for version in Registry("swept").versions()] == [best.run_id]
     assert ["test_loss" in run.data.metrics for run in runs] == [trial.is_winner for trial in outcome.trials]
+    report = Run(outcome.sweep_run_id).read_text(REPORT)
+    assert all(each in report for each in (">vocabulary</text>", ">learning_rate</text>", "not finite", best.run_id))
 
 
 def test_one_at_a_time_changes_nothing_else_and_the_best_chrf_wins(run_flow, shell):

@@ -1,12 +1,12 @@
 """What a task tells its user, both at the terminal and in Prefect's UI."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 from uuid import UUID
 
 from prefect import get_client, get_run_logger
-from prefect.artifacts import create_progress_artifact, create_table_artifact
+from prefect.artifacts import create_progress_artifact
 from prefect.client.schemas.actions import ArtifactUpdate
 
 from .console import ShowProgress, console, progress_bar
@@ -16,11 +16,6 @@ from .tracking.outbox import Outbox
 def say(message: str) -> None:
     console.print(message)
     get_run_logger().info(message)
-
-
-def show_table(title: str, rows: Sequence[Sequence[str]]) -> None:
-    header, *body = rows
-    create_table_artifact([dict(zip(header, row, strict=True)) for row in body], description=title)
 
 
 @contextmanager

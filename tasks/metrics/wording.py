@@ -1,0 +1,14 @@
+"""A model's scores in one line."""
+
+
+def describe(metrics: dict[str, float]) -> str:
+    forms = {
+        "bits_per_byte": "{:.4f} bits per byte",
+        "bleu": "BLEU {:.2f}",
+        "chrf": "chrF {:.2f}",
+        "token_accuracy": "token accuracy {:.1%}",
+        "loss": "loss {:.4f}",
+        "perplexity": "perplexity {:.1f}",
+        "unknown_share": "{:.2%} of tokens unknown" * bool(metrics.get("unknown_share")),
+    }
+    return ", ".join(form.format(metrics[name]) for name, form in forms.items() if form and name in metrics)

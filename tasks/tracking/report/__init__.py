@@ -1,0 +1,1 @@
+"""The HTML report of a version, and its summary for Prefect's UI."""
