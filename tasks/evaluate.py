@@ -30,7 +30,7 @@ def _evaluate(recipe: Recipe, data: Prepared, run: Run) -> None:
         model, exposure = load_with_exposure(str(weights), recipe.device)
     with shared_progress_bar("Evaluating") as show:
         evaluation, record, findings = objective_of(recipe).evaluate(
-            model, data, exposure.inherited, lambda done: show(done, "of the test split")
+            model, data, exposure.inherited, lambda done: show(done, "on the test split")
         )
     run.log_text(record, SCORES)
     run.log_text(findings.as_json(), FINDINGS)

@@ -26,7 +26,7 @@ def shared_progress_bar(title: str) -> Iterator[ShowProgress]:
 
         def show(done: float | None, detail: str) -> None:
             show_here(done, detail)
-            update = ArtifactUpdate(data=100.0 * (done or 0), description=f"{title}: {detail}")
+            update = ArtifactUpdate(data=100.0 * (done or 0), description=f"{title} {detail}")
             outbox.put("progress", lambda: client.update_artifact(artifact, update))
 
         yield show

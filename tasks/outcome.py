@@ -47,7 +47,7 @@ class Outcome:
             markdown.table(trials) if trials else "",
             markdown.table(Scorecard.from_dict(self.scorecard).rows()) if self.scorecard else "",
             "### Samples",
-            markdown.block("\n".join(textwrap.fill(line, 110) for line in lines).strip()),
+            markdown.block("\n".join(textwrap.fill(line, 72) for line in lines).strip()),
             f"`hustings report {self.model}/{self.version}` writes the full report, which is in the MLflow run too.",
         ]
         create_markdown_artifact("\n\n".join(filter(None, parts)), key="summary")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib.metadata import files
+from unicodedata import east_asian_width
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -9,22 +10,23 @@ from matplotlib.font_manager import fontManager
 
 from .maps import AttentionMap
 
-CELL_INCHES, LABEL_INCHES, PAGE_INCHES = 0.2, 1.0, 14
-VISIBLE = str.maketrans({"\n": "↵", "\t": "⇥", **{code: "�" for code in range(32) if chr(code) not in "\n\t"}})
+CELL_INCHES, LETTER_INCHES, PAGE_INCHES = 0.22, 0.075, 14
+VISIBLE = dict.fromkeys(range(32), "�") | {ord("\n"): "↵", ord("\t"): "⇥"}
 
 
 def draw(maps: Sequence[AttentionMap]) -> Figure:
     """A panel for each head. Each row shows where one token looks."""
     rows = [(each, heads) for each in maps for heads in _heads_in_rows(each)]
-    heights = [CELL_INCHES * len(each.queries) + LABEL_INCHES for each, _ in rows]
-    width = LABEL_INCHES + max(len(heads) * _panel_inches(each) for each, heads in rows) + 0.3
+    heights = [CELL_INCHES * len(each.queries) + _label_inches(each.keys) + 0.4 for each, _ in rows]
+    margin = max(_label_inches(each.queries) for each in maps)
+    width = margin + max(len(heads) * _panel_inches(each) for each, heads in rows) + 0.3
     # Tokens are text, even if they hold a dollar sign.
     with matplotlib.rc_context({"font.family": ["DejaVu Sans", _japanese_font()], "text.parse_math": False}):
         figure, top = Figure(figsize=(width, sum(heights) + 0.4)), sum(heights)
         for (each, heads), height in zip(rows, heights, strict=True):
             for column, head in enumerate(heads):
                 wide, high = CELL_INCHES * len(each.keys), CELL_INCHES * len(each.queries)
-                box = (LABEL_INCHES + column * _panel_inches(each), top - high, wide, high)
+                box = (margin + column * _panel_inches(each), top - high, wide, high)
                 axes = figure.add_axes(box / figure.get_size_inches()[[0, 1, 0, 1]])
                 axes.imshow(each.weights[head], cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
                 axes.set_title(f"{each.title}, head {head + 1}", fontsize=9, loc="left")
@@ -37,6 +39,11 @@ def draw(maps: Sequence[AttentionMap]) -> Figure:
 
 def _panel_inches(each: AttentionMap) -> float:
     return max(2.4, CELL_INCHES * len(each.keys) + 0.3)
+
+
+def _label_inches(pieces: list[str]) -> float:
+    letters = max(sum(1 + (east_asian_width(each) in "WF") for each in piece) for piece in _shown(pieces))
+    return 0.15 + LETTER_INCHES * letters
 
 
 def _heads_in_rows(each: AttentionMap) -> list[range]:

@@ -38,7 +38,7 @@ class LanguageModelling:
     )
     tokens_per_weight = 10  # read in the run; with fewer, a smaller model would have done better
     most_weights_per_token = 6  # of the corpus; more passes over it do not feed a larger model
-    most_haste = 3  # times the usual learning rate, in a short run
+    short_run_steps = 2000  # with fewer, the learning rate rises
 
     def __init__(self, folder: TokenFolder) -> None:
         self.folder, self.tokenizer, self.training = folder, folder.tokenizer(), folder.stream("train")
@@ -72,7 +72,7 @@ class Translation:
     label_smoothing = 0.1
     compile_seconds = math.inf  # code for batches of any shape is no faster
     restraints = ((5, 0.0, 0.05, False), (12, 0.0, 0.15, False), (24, 0.1, 0.15, False), (math.inf, 0.2, 0.2, False))
-    tokens_per_weight, most_weights_per_token, most_haste = 4, 20, 1
+    tokens_per_weight, most_weights_per_token, short_run_steps = 4, 20, 600
 
     def __init__(self, folder: PairFolder) -> None:
         self.folder, self.tokenizer = folder, folder.tokenizer()

@@ -96,7 +96,7 @@ def _plan(
         model=_defaults(model, dropout=dropout, bigrams=bigrams if has_bigrams and not model.classic else 0),
         training=_defaults(
             replace(training, batch_size=batch_size),
-            learning_rate=_learning_rate(training.optimizer or "muon", steps, objective.most_haste),
+            learning_rate=_learning_rate(training.optimizer or "muon", steps / objective.short_run_steps),
             weight_decay=weight_decay,
             label_smoothing=objective.label_smoothing,
         ),
@@ -146,9 +146,9 @@ def _optimizer(asked: TrainingConfig, parent: Model | None) -> TrainingConfig:
     return _defaults(asked, optimizer=optimizer, learning_rate=rate)
 
 
-def _learning_rate(optimizer: str, steps: float, most_haste: float) -> float:
+def _learning_rate(optimizer: str, length: float) -> float:
     """Muon's steps are bounded, so a short run can make up for their number by their size."""
-    haste = min(most_haste, max(1.0, math.sqrt(2000 / max(1, steps)))) if optimizer == "muon" else 1
+    haste = min(3.0, max(1.0, 1 / math.sqrt(length))) if optimizer == "muon" else 1
     return round(LEARNING_RATES[optimizer] * haste, 3)
 
 

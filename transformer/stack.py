@@ -78,7 +78,7 @@ class Network(nn.Module):
 
     config: ModelConfig
 
-    def losses(self, inputs: Tensor, more_inputs: Any, targets: Tensor, **options: Any) -> Tensor:
+    def losses(self, inputs: Tensor, more_inputs: Any, targets: Tensor, /, **options: Any) -> Tensor:
         """One loss for each target of a batch. The options are those of `cross_entropy`."""
         raise NotImplementedError
 

@@ -17,6 +17,8 @@ from ..outputs import scratch_folder
 from ..workspace import SQLITE, Workspace
 from .local_store import EXPERIMENT_PREFIX, mend_paths
 
+OPENS_ON_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # the UI would open on traces
+
 _answered: set[str] = set()
 
 
@@ -80,7 +82,7 @@ def experiment_id(model: str) -> str:
     location = None if server_keeps_files else (workspace.artifacts / model).as_uri()
     experiment = client.get_experiment_by_name(name)
     if experiment is None:
-        return client.create_experiment(name, artifact_location=location)
+        return client.create_experiment(name, artifact_location=location, tags=OPENS_ON_TRAINING)
     require(
         experiment.lifecycle_stage == "active",
         f"The MLflow experiment {name} was deleted. Restore it, or train under another --name.",

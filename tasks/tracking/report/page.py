@@ -70,7 +70,7 @@ def _sweep_plots(trials: Sequence[Trial]) -> Iterator[str]:
         # Trials that changed only another setting say nothing of this one.
         own = [trial for trial in scored if name in trial.settings or not trial.settings]
         unchanged = next((Run(trial.run_id).settings.get(name) for trial in own if not trial.settings), None)
-        yield plots.setting(name, own, unchanged or "unchanged")
+        yield plots.setting(name, own, "default" if unchanged in (None, "None") else unchanged)
 
 
 def _dropped(drops: list[Drop]) -> Table | None:

@@ -82,7 +82,7 @@ def setting(name: str, trials: Sequence[Trial], unchanged: str) -> Markup:
     axes, ticks = _axes(2.5, WIDTH_INCHES / 2), _in_order(values)
     for trial, value in zip(trials, values, strict=True):
         style = {"marker": "*", "color": ORANGE, "s": 190} if trial.is_winner else {"color": BLUE}
-        axes.scatter(ticks.index(value), trial.metrics[metric], zorder=2 + trial.is_winner, **style)  # type: ignore[arg-type]
+        axes.scatter(ticks.index(value), trial.metrics[metric], zorder=2 + trial.is_winner, **style)
     axes.set_xticks(range(len(ticks)), [_short(tick) for tick in ticks])
     axes.set(xlabel=name.rpartition(".")[2], ylabel=f"validation {TITLES[metric]}")
     axes.margins(0.2)

@@ -15,7 +15,8 @@ def command_for(lineage: Lineage) -> str:
     """A run records its settings and not its recipe's file, so this starts from the nearest built-in one."""
     settings = dict(dotted(json.loads(lineage.recipe))) | {"start_from": lineage.parent}
     del settings["description"]
-    return shlex.join(min((_command(name, settings) for name in BUILT_IN), key=len))
+    shortest = min((_command(name, settings) for name in BUILT_IN), key=len)
+    return shlex.join(shortest)
 
 
 def _command(recipe: str, settings: dict[str, Any]) -> list[str]:
@@ -23,10 +24,11 @@ def _command(recipe: str, settings: dict[str, Any]) -> list[str]:
     for name, value in settings.items():
         if value == built_in.get(name):
             continue
+        short = name.rpartition(".")[2]
         if name == "source":
             words += [word for source in value for word in ("--source", source)]
         elif name not in OPTIONS:
-            words += ["--set", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
+            words += ["--set", f"{short}={value if isinstance(value, str) else json.dumps(value)}"]
         elif value is not None:
-            words += [f"--{name.removeprefix('budget.')}", str(value)]
+            words += [f"--{short}", str(value)]
     return words
