@@ -12,6 +12,8 @@ from .config import Decoding
 from .encoder_decoder import EncoderDecoder
 from .pair_tokenizer import END, PAD, START, UNKNOWN
 
+FORESIGHT = 5  # tokens
+
 
 class Hypothesis(NamedTuple):
     score: float
@@ -30,7 +32,6 @@ def beam_search(
     """
     source, cache = network.encode(sources), KVCache(int(limits.max()))
     found: list[list[Hypothesis]] = [[] for _ in sources]
-    endings = torch.zeros_like(limits)
     owners = list(range(len(sources)))  # the sources that are still being searched
     written = torch.full_like(sources[:, :1, None], START)  # (sources, hypotheses, tokens)
     totals = torch.zeros(len(sources), 1, device=sources.device)  # each hypothesis's log-probability
@@ -52,16 +53,14 @@ def beam_search(
             found[owners[place]] = sorted([*found[owners[place]], Hypothesis(score, tokens)], reverse=True)[:keep]
         totals = totals.masked_fill(ended, -math.inf)
 
-        # The first to end need not be the best: an open hypothesis might stay as likely up to the limit.
-        # Once a whole beam has ended, one goes on only while it is ahead as it stands.
-        endings += ended.sum(dim=1)
-        best_possible = totals.amax(dim=1) / torch.where(endings < config.beam, limits, length) ** config.length_penalty
+        # The first to end need not be the best: an open hypothesis might stay as likely for some tokens more.
+        horizon = limits.clamp(max=length + max(FORESIGHT, length // 3))
+        best_possible = totals.amax(dim=1) / horizon**config.length_penalty
         to_beat = [found[owner][-1].score if len(found[owner]) == keep else -math.inf for owner in owners]
         going = best_possible > totals.new_tensor(to_beat)
         if not going.all():
             owners = [owner for owner, goes in zip(owners, going.tolist(), strict=True) if goes]
             written, totals, limits, rows = written[going], totals[going], limits[going], rows[going]
-            endings = endings[going]
             source = Encoded(source.vectors[going], source.visible[going])
             cache.keep_sources(going)
         cache.keep_rows(rows.flatten())

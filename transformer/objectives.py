@@ -38,7 +38,7 @@ class LanguageModelling:
     )
     tokens_per_weight = 10  # read in the run; with fewer, a smaller model would have done better
     most_weights_per_token = 6  # of the corpus; more passes over it do not feed a larger model
-    short_run_steps = 2000  # with fewer, the learning rate rises
+    short_run_steps = 2500  # with fewer, the learning rate rises
 
     def __init__(self, folder: TokenFolder) -> None:
         self.folder, self.tokenizer, self.training = folder, folder.tokenizer(), folder.stream("train")

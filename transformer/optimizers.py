@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from .config import TrainingConfig
 from .stack import Network
 
-WARM_UP_STEPS = 10
+WARM_UP_STEPS = 5
 DECAY_SHARE = 0.7
-BETAS = 0.7, 0.95
+BETAS = 0.6, 0.95
 # Each round's polynomial is fitted to the singular values that the one before leaves (Amsel et al. 2025).
-ROUNDS = (8.2, -23.5, 17.2), (4.1, -2.94, 0.545), (3.0, -2.2, 0.5)
+ROUNDS = (8.017, -22.941, 16.611), (3.614, -2.655, 0.513), (2.666, -1.95, 0.437)
 # Embeddings are larger than other weights, and each row is seldom touched, so they take larger steps.
 RELATIVE_RATES: dict[str, dict[str, float]] = {
     "muon": {"embedding": 5, "labels": 1, "head": 0.6},

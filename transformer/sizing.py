@@ -113,8 +113,8 @@ def shaped(asked: ModelConfig, width: int, layers: int, context: int) -> ModelCo
     """`asked`, with these sizes where it names none, and the other sizes to match."""
     multiple = 2 * (asked.heads or 1)
     width = asked.width or math.ceil(width / multiple) * multiple
-    # Heads about 64 wide, or as near as divides the width into even parts.
-    heads = next(count for count in range(max(1, round(width / 64)), 0, -1) if width % (2 * count) == 0)
+    # At least two heads, about 64 wide, or as near as divides the width into even parts.
+    heads = next(count for count in range(max(2, round(width / 64)), 0, -1) if width % (2 * count) == 0)
     return replace(
         asked,
         width=width,
@@ -148,7 +148,7 @@ def _optimizer(asked: TrainingConfig, parent: Model | None) -> TrainingConfig:
 
 def _learning_rate(optimizer: str, length: float) -> float:
     """Muon's steps are bounded, so a short run can make up for their number by their size."""
-    haste = min(3.0, max(1.0, 1 / math.sqrt(length))) if optimizer == "muon" else 1
+    haste = min(4.0, max(1.0, 1 / math.sqrt(length))) if optimizer == "muon" else 1
     return round(LEARNING_RATES[optimizer] * haste, 3)
 
 

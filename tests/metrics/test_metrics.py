@@ -125,5 +125,5 @@ def test_the_baseline_shares_the_table_and_is_computed_once(tmp_path, monkeypatc
     ours, theirs = card.lines
     assert all(0 < theirs.scores[name] < ours.scores[name] for name in ("bleu", "chrf", "meteor", "bertscore_f1"))
     assert card.notes == [f"{T5_SMALL} was not trained on this corpus."]
-    monkeypatch.delattr(t5.T5, "translate")
+    monkeypatch.setattr(t5.T5, "translate", None)
     assert scorecard().lines[1].scores == theirs.scores

@@ -47,7 +47,7 @@ def test_the_search_goes_on_past_the_first_to_end():
     assert longer_won
 
 
-def test_the_search_stops_soon_after_a_whole_beam_has_ended(translator):
+def test_the_search_stops_soon_after_the_best_has_ended(translator):
     network, steps = translator.network, []
     source = torch.tensor(translator.tokenizer.encode_sources(["The red cat sees the black dog."]))
     with network.decoder.embedding.register_forward_hook(lambda *_: steps.append(1)):

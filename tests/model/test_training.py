@@ -109,7 +109,7 @@ def test_a_budget_in_minutes_ends_with_validation_at_the_end_of_the_decay(tokens
     train(tokens, plan(tokens, Budget(minutes=0.01)), report=reports.append)
     assert (reports[-1].done, reports[-1].seconds_left) == (1, 0)
     assert reports[-1].validation_loss is not None
-    assert [rate_factor(0, 0), rate_factor(100, 0.2), rate_factor(100, 1)] == [0.1, 1, 0]
+    assert [rate_factor(0, 0), rate_factor(100, 0.2), rate_factor(100, 1)] == [0.2, 1, 0]
 
 
 def test_an_epoch_reads_each_token_once_and_any_step_can_be_replayed(tokens):

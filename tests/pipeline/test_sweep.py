@@ -59,8 +59,9 @@ def test_one_at_a_time_changes_nothing_else_and_the_best_chrf_wins(run_flow, she
     outcome = sweep(grid, one_at_a_time=True, source=str(source), name="varied", steps=25, overrides=settings)
 
     base, narrow, brief = (connect().get_run(trial.run_id).data.params for trial in outcome.trials[:3])
-    assert {name for name in base if base[name] != narrow[name]} == {"model.width"}
-    assert {name for name in base if base[name] != brief[name]} == {"steps", "expected_tokens"}
+    settled = base.keys() - {"package"}  # MLflow adds that to the winner
+    assert {name for name in settled if base[name] != narrow[name]} == {"model.width"}
+    assert {name for name in settled if base[name] != brief[name]} == {"steps", "expected_tokens"}
     assert "multiple of twice" in outcome.trials[3].error
     assert outcome.winner.run_id == max(outcome.trials[:3], key=lambda trial: trial.metrics["chrf"]).run_id
 

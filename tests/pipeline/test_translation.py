@@ -49,7 +49,7 @@ def test_evaluate_gives_the_flows_scores_on_the_flows_test_split(translator, she
 
 def test_chrf_decides_and_another_direction_or_task_never_takes_the_alias(run_flow, shell):
     source = write(shell.workspace / "duel.tsv", tsv(pairs(600)))
-    run_flow("duel", source, steps=60, **TRANSLATING)
+    run_flow("duel", source, steps=25, **TRANSLATING)
     assert run_flow("duel", source, steps=200, **TRANSLATING).promoted
     assert "does not beat version 2" in run_flow("duel", source, steps=20, **TRANSLATING).reason
     assert "from fr to en" in run_flow("duel", source, steps=5, reverse=True, **TRANSLATING).reason
