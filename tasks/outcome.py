@@ -50,4 +50,6 @@ class Outcome:
             markdown.block("\n".join(textwrap.fill(line, 72) for line in lines).strip()),
             f"`hustings report {self.model}/{self.version}` writes the full report, which is in the MLflow run too.",
         ]
-        create_markdown_artifact("\n\n".join(filter(None, parts)), key="summary", description=markdown.literal(self.headline))
+        create_markdown_artifact(
+            "\n\n".join(filter(None, parts)), key="summary", description=markdown.literal(self.headline)
+        )

@@ -34,5 +34,5 @@ class EncoderDecoder(Network):
         """
         return self.decoder(written, source=self.encode(sources))
 
-    def losses(self, sources: Tensor, written: Tensor, targets: Tensor, **options: Any) -> Tensor:
+    def losses(self, sources: Tensor, written: Tensor, targets: Tensor, /, **options: Any) -> Tensor:
         return self.decoder.head(self(sources, written).flatten(0, 1), targets.flatten(), **options)

@@ -19,7 +19,7 @@ class GPT(Stack, Network):
         if config.tied:
             self.head.output.weight = self.embedding.tokens.weight
 
-    def losses(self, tokens: Tensor, labels: Tensor | None, targets: Tensor, **options: Any) -> Tensor:
+    def losses(self, tokens: Tensor, labels: Tensor | None, targets: Tensor, /, **options: Any) -> Tensor:
         return self.head(self(tokens, labels).flatten(0, 1), targets.flatten(), **options)
 
     def next_logits(
