@@ -1,11 +1,14 @@
 """Tie the work to the Prefect flow run that does it, so that others can tell what became of it."""
 
 import re
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
+from httpx import HTTPError
 from prefect import get_client
 from prefect.runtime import deployment, flow_run
+from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from transformer.errors import UserError
 
@@ -16,6 +19,7 @@ from .tracking.store import require_answer
 from .workspace import Workspace
 
 RESTART_SECONDS = 300
+QUICK_TRIES = 20
 FULL_DISK = re.compile("No space left on device|disk is full|Disk quota exceeded")
 
 
@@ -25,7 +29,8 @@ def working_on(model: str) -> Iterator[None]:
     try:
         with sign_of_life(Workspace.current(), flow_run.id):
             label(MODEL, model)
-            require_answer(patience=RESTART_SECONDS if deployment.id else 0)  # nobody is there to try again
+            if not Workspace.current().database:
+                require_answer(patience=RESTART_SECONDS if deployment.id else 0)  # nobody is there to try again
             yield
     except Exception as error:
         if FULL_DISK.search(str(error)):
@@ -39,4 +44,10 @@ def attending(run: Run) -> AbstractContextManager[None]:
 
 def label(name: str, value: str) -> None:
     with get_client(sync_client=True) as client:
+        # A server on SQLite refuses this while it records a task, and Prefect would wait two seconds to try again.
+        for _ in range(QUICK_TRIES):
+            with suppress(HTTPError), temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
+                client.update_flow_run_labels(flow_run.id, {name: value})
+                return
+            time.sleep(0.03)
         client.update_flow_run_labels(flow_run.id, {name: value})

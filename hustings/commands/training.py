@@ -1,6 +1,8 @@
 """Train a recipe, and show the recipes."""
 
+import gc
 from dataclasses import asdict, dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -71,14 +73,9 @@ def ingest_train(
     recipe: RecipeName = "speeches", /, *, options: Training | None = None, pool: Pool = None, as_json: AsJson = False
 ) -> None:
     """Download a corpus, train on it, evaluate the model and register it."""
-    from ..services.prefect_client import connect_to_prefect
-
     options = options or Training()
     checked = options.recipe(recipe)
-    connect_to_prefect(meanwhile_import="flows.ingest_train", may_start=not pool)
-    from flows.ingest_train import ingest_train
-
-    outcome = ingest_train(**options.parameters(checked), pool=pool)
+    outcome = _connected_flow("ingest_train", pool)(**options.parameters(checked), pool=pool)
     if as_json:
         print_json(asdict(outcome))
     else:
@@ -103,15 +100,12 @@ def sweep(
     """
     from tasks.sweeping import table_of, trials_of
 
-    from ..services.prefect_client import connect_to_prefect
-
     options, values = options or Training(), _grid(grid)
     checked = options.recipe(recipe)
     trials_of(values, one_at_a_time)  # a mistake is refused before any work
-    connect_to_prefect(meanwhile_import="flows.sweep", may_start=not pool)
-    from flows.sweep import sweep
-
-    outcome = sweep(values, one_at_a_time=one_at_a_time, **options.parameters(checked), pool=pool)
+    outcome = _connected_flow("sweep", pool)(
+        values, one_at_a_time=one_at_a_time, **options.parameters(checked), pool=pool
+    )
     if as_json:
         trials = [asdict(trial) for trial in outcome.trials]
         print_json({**asdict(outcome.winner), "sweep_run_id": outcome.sweep_run_id, "trials": trials})
@@ -119,6 +113,18 @@ def sweep(
     print_table(table_of(outcome.trials))
     print()
     _print_outcome(outcome.winner)
+
+
+def _connected_flow(name: str, pool: str | None) -> Any:
+    from ..services.prefect_client import connect_to_prefect
+
+    gc.disable()  # what Prefect and MLflow load is there to stay, and need never be searched for garbage
+    try:
+        connect_to_prefect(meanwhile_import=f"flows.{name}", may_start=not pool)
+        return getattr(import_module(f"flows.{name}"), name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _grid(settings: list[str]) -> dict[str, list[Any]]:

@@ -3,8 +3,6 @@
 import logging
 from collections.abc import Callable, Iterator
 
-from bs4 import UnicodeDammit
-
 from transformer.errors import UserError, require
 
 from .archives import File
@@ -29,6 +27,8 @@ def decode_blocks(file: File, encoding: str, note: Callable[[str], None]) -> Ite
 
 def decode(name: str, data: bytes, encoding: str = "", note: Callable[[str], None] = lambda note: None) -> str:
     """The text, with Unix line ends. `note` hears of any encoding but UTF-8."""
+    from bs4 import UnicodeDammit  # slow to load, and a run with nothing to do reads nothing
+
     if not data:
         return ""
     decoded = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
