@@ -46,6 +46,10 @@ class LanguageModelling:
         self.most_examples = math.inf
 
     def completed(self, model: ModelConfig, asked: ModelConfig) -> ModelConfig:
+        if self.tokenizer.is_by_character and model.layers >= 3:
+            # A character says little. A network deep enough to copy a word does better to see more, with more heads.
+            heads = 2 * model.heads if model.width <= 256 and model.width % (4 * model.heads) == 0 else model.heads
+            model = replace(model, heads=asked.heads or heads, context=asked.context or max(256, model.context))
         return replace(model, encoder_layers=0)
 
     def example_tokens(self, model: ModelConfig) -> float:

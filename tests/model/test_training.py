@@ -141,6 +141,18 @@ def test_the_model_grows_with_the_budget_until_the_corpus_limits_it(tmp_path, to
     assert size(tokens, minutes=600) < size(large, minutes=600)
 
 
+def test_a_deep_character_model_sees_further_unless_told_otherwise(tmp_path, tokens):
+    def shape(tokens, **asked):
+        config = ModelConfig(width=128, layers=3, **asked)
+        model = plan_training(tokens, config, TrainingConfig(), Budget(steps=10), "cpu").model
+        return model.context, model.heads
+
+    characters = token_folder(tmp_path, {"train": [sentences(100, 0)]}, kind="character")
+    assert shape(characters) == (256, 4)
+    assert shape(characters, context=32, heads=2) == (32, 2)
+    assert shape(tokens)[1] == 2
+
+
 @pytest.mark.parametrize("asked", [{"heads": 5}, {"width": 50}, {"width": 200, "layers": 1}])
 def test_settings_that_are_given_are_kept(tokens, asked):
     model = plan_training(tokens, ModelConfig(**asked), TrainingConfig(), Budget(minutes=1), "cpu").model
