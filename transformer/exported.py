@@ -6,7 +6,7 @@ The graph is traced from the network's own code, in memory. Nothing else depends
 import io
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.util import find_spec
 from typing import Any, ClassVar
@@ -20,6 +20,7 @@ from torch.overrides import TorchFunctionMode
 
 from .cache import KeysAndValues, KVCache
 from .gpt import GPT
+from .positions import waves
 
 STEPS_TO_REPAY = 200  # a network that is asked for no more than this is not exported
 WIDEST = 512  # in a wider network, the arithmetic is all that counts
@@ -41,7 +42,7 @@ class Exported:
     @classmethod
     def if_it_pays(cls, network: GPT, steps: int) -> "Exported | None":
         width, heads = network.config.width, network.config.heads
-        if network.device.type != "cpu" or width > WIDEST or width // heads % 8 or not _is_installed():
+        if network.device.type != "cpu" or width > WIDEST or width // heads % 16 or not _is_installed():
             return None
         weights = [(each.data_ptr(), 0 if each.is_inference() else each._version) for each in network.parameters()]
         with cls._lock:
@@ -125,12 +126,13 @@ def _session(network: GPT) -> Any:
 class _Traced(nn.Module):
     def __init__(self, network: GPT) -> None:
         super().__init__()
-        self.network = network
+        self.network, config = network, network.config
+        self.waves = tuple(waves(config.context, config.width // config.heads)) if config.positions == "rotary" else ()
 
     def forward(
         self, tokens: Tensor, tokens_before: Tensor, labels: Tensor, lengths: Tensor, lasts: Tensor, *stores: Tensor
     ) -> tuple[Tensor, ...]:
-        with _GraphCache(tokens_before, lengths, lasts, stores) as cache:
+        with _GraphCache(tokens_before, lengths, lasts, stores, self.waves) as cache:
             logits = self.network.next_logits(tokens, labels, cache)
         return logits, torch.cat(cache.new_lasts or [lasts], dim=1), *cache.new_stores
 
@@ -138,9 +140,11 @@ class _Traced(nn.Module):
 class _GraphCache(KVCache, TorchFunctionMode):
     """While tracing: what a cache holds becomes inputs and outputs, and some functions become the runtime's own."""
 
-    def __init__(self, tokens_before: Tensor, lengths: Tensor, lasts: Tensor, stores: tuple[Tensor, ...]) -> None:
+    def __init__(
+        self, tokens_before: Tensor, lengths: Tensor, lasts: Tensor, stores: Sequence[Tensor], waves: Sequence[Tensor]
+    ) -> None:
         self.length: Any = lengths[0].long()
-        self.tokens_before, self.counts = tokens_before, (lengths, lengths[0] + 1)
+        self.tokens_before, self.counts, self.waves = tokens_before, (lengths, lengths[0] + 1), waves
         self.lasts, self.stores = iter(lasts.split([1] * int(lasts.size(1)), dim=1)), iter(stores)
         self.new_lasts: list[Tensor] = []
         self.new_stores: list[Tensor] = []
@@ -158,11 +162,13 @@ class _GraphCache(KVCache, TorchFunctionMode):
         if function is F.scaled_dot_product_attention:
             heads, width = int(arguments[0].size(1)), int(arguments[0].size(3))
             rows = (each.reshape(-1, 1, heads * width) for each in arguments[:3])
-            inputs = *rows, next(self.stores), next(self.stores), *self.counts
-            name, sizes = "com.microsoft::GroupQueryAttention", {"num_heads_i": heads, "kv_num_heads_i": heads}
-            gathered, *stores = _Operator.apply(name, sizes, (0, 3, 4), *inputs)
+            inputs = *rows, next(self.stores), next(self.stores), *self.counts, *self.waves
+            sizes = {"num_heads_i": heads, "kv_num_heads_i": heads, "do_rotary_i": int(bool(self.waves))}
+            gathered, *stores = _Operator.apply("com.microsoft::GroupQueryAttention", sizes, (0, 3, 4), *inputs)
             self.new_stores += stores
             return gathered.reshape(-1, heads, 1, width)
+        if function in (Tensor.roll, torch.addcmul):  # `rotate`, which that operator does itself
+            return arguments[function is torch.addcmul]
         if function is F.rms_norm:
             name, sizes = "SimplifiedLayerNormalization", {"epsilon_f": options["eps"]}
             return _Operator.apply(name, sizes, (0,), arguments[0], torch.ones(arguments[1]))[0]
