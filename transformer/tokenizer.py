@@ -14,6 +14,7 @@ from .words import join_words
 
 BOUNDARY, UNKNOWN = "<|endoftext|>", "<unk>"
 STRETCH_CHARACTERS, MANY_CHARACTERS = 30_000, 300_000
+MOST_WORDS_KEPT = 200_000
 BEFORE_A_WORD = re.compile(r"(?<=\S)(?= \S)")
 BETWEEN_WORDS = re.compile(r" (?<=\S )(?=\S)")
 
@@ -40,6 +41,7 @@ class Tokenizer:
         inner.no_truncation()
         inner.no_padding()
         self._inner = inner
+        self._tokens_of: dict[str, tuple[int, ...]] = {}
         special = {token.content: id for id, token in inner.get_added_tokens_decoder().items() if token.special}
         self.size: int = inner.get_vocab_size()
         self.boundary: int = special.pop(BOUNDARY)
@@ -78,8 +80,9 @@ class Tokenizer:
             return self._encode(texts)
         # Much text has few distinct words, so each is encoded once.
         split = [BETWEEN_WORDS.split(text) for text in texts]
-        distinct = list(set(chain.from_iterable(words[1:] for words in split)))
-        tokens_of = dict(zip(distinct, self._encode([" " + word for word in distinct]), strict=True))
+        self._tokens_of = tokens_of = self._tokens_of if len(self._tokens_of) < MOST_WORDS_KEPT else {}
+        new = list(set(chain.from_iterable(words[1:] for words in split)).difference(tokens_of))
+        tokens_of.update(zip(new, map(tuple, self._encode([" " + word for word in new])), strict=True))
         firsts = self._encode([words[0] for words in split])
         return [
             [*first, *chain.from_iterable(map(tokens_of.__getitem__, words[1:]))]
