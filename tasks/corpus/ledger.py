@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from transformer.tokenizer import stretches
+WHITE_SPACE = [chr(code) for code in range(0x3001) if chr(code).isspace()]  # Unicode has none past U+3000
 
 
 @dataclass(frozen=True)
@@ -41,4 +41,4 @@ class Ledger:
 
 
 def visible_length(text: str) -> int:
-    return sum(len("".join(stretch.split())) for stretch in stretches(text, 100_000))
+    return len(text) - sum(text.count(space) for space in WHITE_SPACE if space in text)
