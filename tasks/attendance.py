@@ -29,7 +29,7 @@ def working_on(model: str) -> Iterator[None]:
     try:
         with sign_of_life(Workspace.current(), flow_run.id):
             label(MODEL, model)
-            if not Workspace.current().database:
+            if not Workspace.current().database:  # only a server can be down, and `deployment.id` costs a request
                 require_answer(patience=RESTART_SECONDS if deployment.id else 0)  # nobody is there to try again
             yield
     except Exception as error:

@@ -167,8 +167,11 @@ class _GraphCache(KVCache, TorchFunctionMode):
             gathered, *stores = _Operator.apply("com.microsoft::GroupQueryAttention", sizes, (0, 3, 4), *inputs)
             self.new_stores += stores
             return gathered.reshape(-1, heads, 1, width)
-        if function in (Tensor.roll, torch.addcmul):  # `rotate`, which that operator does itself
-            return arguments[function is torch.addcmul]
+        # That operator turns queries and keys itself, so these two steps of `rotate` hand back its input.
+        if function is Tensor.roll:
+            return arguments[0]
+        if function is torch.addcmul:
+            return arguments[1]
         if function is F.rms_norm:
             name, sizes = "SimplifiedLayerNormalization", {"epsilon_f": options["eps"]}
             return _Operator.apply(name, sizes, (0,), arguments[0], torch.ones(arguments[1]))[0]
