@@ -9,14 +9,12 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 HEADER = "| work | Hustings | peer | ratio |\n|---|---|---|---|"
 
 
-def fresh(function: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
+def fresh[Result](function: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
     """In a new process with an empty compilation cache, so that no run gains from another."""
     with TemporaryDirectory() as cache:
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = cache

@@ -47,10 +47,15 @@ add_group("The registry", registry.models, registry.promote, registry.rollback)
 add_group("Services", services.up, services.down, services.worker, scheduling.schedule, status.status, pruning.prune)
 
 
+def skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # which would print each of its objects as a leak
+        gc.freeze()
+
+
 def main() -> None:
     # Libraries make millions of lasting objects as they load. Searching them for garbage is a third of a short command.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(skip_last_collection)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # the platform's own encoding may lack a sample's characters
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")

@@ -72,7 +72,7 @@ class Recipe:
         """The settings that are not at their defaults, by full name. With no file, they load as this recipe."""
         return dict(dotted(RECIPE.dump_python(self, mode="json", exclude_defaults=True)))
 
-    def changed(self, overrides: Mapping[str, Any], folder: Path) -> "Recipe":
+    def changed(self, overrides: Mapping[str, Any], folder: Path) -> Recipe:
         return _resolved(self.changes(), _by_full_name(overrides), folder)
 
 

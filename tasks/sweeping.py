@@ -46,7 +46,7 @@ class Trial:
     def name(self) -> str:
         return " ".join(f"{name.rpartition('.')[2]}={value}" for name, value in self.settings.items()) or "unchanged"
 
-    def fill_in(self, run: "Run") -> None:
+    def fill_in(self, run: Run) -> None:
         metrics, training, validation = run.metrics, run.history("train_loss"), run.history("validation_loss")
         # Each point is the mean of the steps since the one before.
         spans = {step: step - before for before, step in pairwise([0, *training]) if step > 0.9 * max(training)}

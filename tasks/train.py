@@ -40,7 +40,7 @@ def train(recipe: Recipe, data: Prepared, run: Run) -> None:
             discard_checkpoint(run)
 
 
-def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: "Model | None" = None) -> Plan:
+def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: Model | None = None) -> Plan:
     """Chosen once, so that a run goes on as it began."""
     from transformer.objectives import open_tokens
     from transformer.sizing import moved, plan_training

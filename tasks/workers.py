@@ -29,6 +29,6 @@ def device_on(pool: str, asked: str = "auto") -> str:
     return device
 
 
-def local(recipe: "Recipe", pool: str | None) -> "Recipe":
+def local(recipe: Recipe, pool: str | None) -> Recipe:
     """The recipe for the stages that run here. If a pool trains, its device is meant for that pool."""
     return replace(recipe, device=device_on("cpu", "auto" if pool else recipe.device))

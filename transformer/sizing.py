@@ -5,7 +5,7 @@ It is all arithmetic. Nothing is timed, so the same request on the same machine 
 
 import math
 from dataclasses import asdict, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from .config import Budget, ModelConfig, TrainingConfig
 from .devices import can_compile, choose_device, gains_from_bfloat16, training_flops
@@ -23,8 +23,6 @@ SHAPES = (
 MEMORY_EPOCHS = 1.6  # weight decay must not wipe out what an epoch taught any faster than this
 EAGER_SPEEDS = {"float32": 0.85, "bfloat16": 0.65}  # as a share of the compiled speed
 LEARNING_RATES = {"muon": 0.02, "adamw": 0.004, "sgd": 0.2}
-
-Config = TypeVar("Config", ModelConfig, TrainingConfig)
 
 
 def plan_training(
@@ -152,7 +150,7 @@ def _learning_rate(optimizer: str, length: float) -> float:
     return round(LEARNING_RATES[optimizer] * haste, 3)
 
 
-def _defaults(config: Config, **values: Any) -> Config:
+def _defaults[Config: (ModelConfig, TrainingConfig)](config: Config, **values: Any) -> Config:
     """Fill in the settings that are None."""
     return replace(config, **{name: value for name, value in values.items() if getattr(config, name) is None})
 

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from safetensors.torch import load_model, save_model
 
@@ -13,8 +13,6 @@ from .locating import SETTINGS_FILE, WEIGHTS_FILE
 from .stack import Network
 
 FORMAT = 2
-
-AnyNetwork = TypeVar("AnyNetwork", bound=Network)
 
 
 def write_model(folder: Path, network: Network, objective: str, **more: Any) -> None:
@@ -31,6 +29,6 @@ def read_settings(folder: Path, objective: str | None = None) -> dict[str, Any]:
     return settings
 
 
-def with_weights(network: AnyNetwork, folder: Path, device: str) -> AnyNetwork:
+def with_weights[AnyNetwork: Network](network: AnyNetwork, folder: Path, device: str) -> AnyNetwork:
     load_model(network, folder / WEIGHTS_FILE)
     return network.to(choose_device(device)).eval()

@@ -42,13 +42,13 @@ def convert(source: Source, /, *more: Source, pairs: bool = False, text: bool = 
         print_json(record)
 
 
-def recipe_for(sources: list[str], changes: dict[str, Any]) -> "Recipe":
+def recipe_for(sources: list[str], changes: dict[str, Any]) -> Recipe:
     from tasks.recipe import load_recipe
 
     return load_recipe("", Path.cwd(), changes, name="corpus", source=sources)
 
 
-def paths_of(recipe: "Recipe") -> list[Path]:
+def paths_of(recipe: Recipe) -> list[Path]:
     from tasks.corpus.sources import readable
 
     return [readable(source, Workspace.current()) for source in recipe.source]

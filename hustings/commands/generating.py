@@ -53,14 +53,14 @@ def generate(
                 print()
 
 
-def _write(model: "LanguageModel", prompt: str, sampling: Sampling) -> None:
+def _write(model: LanguageModel, prompt: str, sampling: Sampling) -> None:
     print(prompt, end="", flush=True)
     for _, piece in model.stream([prompt], sampling):
         print(piece, end="", flush=True)
     print()
 
 
-def _load(model: str, device: str) -> "LanguageModel":
+def _load(model: str, device: str) -> LanguageModel:
     from tasks.tracking.model_files import load_model
 
     loaded = load_model(model, device)
@@ -82,7 +82,7 @@ def _champions() -> list[str]:
     return names
 
 
-def _untrained(recipe: str, device: str) -> "LanguageModel":
+def _untrained(recipe: str, device: str) -> LanguageModel:
     from tasks.recipe import load_recipe
     from tasks.untrained import untrained_model
 

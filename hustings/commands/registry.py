@@ -56,7 +56,7 @@ def rollback(name: str, /) -> None:
 
 
 @contextmanager
-def _moving_champion(name: str, must_exist: int | str) -> Iterator["Registry"]:
+def _moving_champion(name: str, must_exist: int | str) -> Iterator[Registry]:
     from tasks.locks import alias_lock
     from tasks.model_names import CHAMPION
     from tasks.tracking.registry import Registry

@@ -42,7 +42,7 @@ class Training:
     force: bool = False
     """Train even if the data, the recipe and the budget are unchanged."""
 
-    def recipe(self, name: str) -> "Recipe":
+    def recipe(self, name: str) -> Recipe:
         """Checked before any work, with paths that start at the current folder."""
         from tasks.corpus.addresses import require_present
         from tasks.recipe import load_recipe
@@ -53,7 +53,7 @@ class Training:
             require_present(source)
         return recipe
 
-    def parameters(self, recipe: "Recipe") -> dict[str, Any]:
+    def parameters(self, recipe: Recipe) -> dict[str, Any]:
         """A flow's, with the recipe by value. Prefect must be connected."""
         from tasks.corpus.addresses import relative
         from tasks.queries import hidden
@@ -138,7 +138,7 @@ def _grid(settings: list[str]) -> dict[str, list[Any]]:
     return grid
 
 
-def _print_outcome(outcome: "Outcome") -> None:
+def _print_outcome(outcome: Outcome) -> None:
     print(f"{outcome.headline}: {describe(outcome.metrics)} on the test split")
     if outcome.caveat:
         print(outcome.caveat)

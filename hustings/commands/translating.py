@@ -62,7 +62,7 @@ def translate(
         show(piped.removesuffix("\n").split("\n") if piped else [])
 
 
-def load_translator(model: str, languages: tuple[str, str], device: str) -> "PieceTranslator":
+def load_translator(model: str, languages: tuple[str, str], device: str) -> PieceTranslator:
     """`languages` choose T5's direction. A model of our own has just one."""
     from tasks.tracking.model_files import is_t5, load_model
 

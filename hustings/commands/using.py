@@ -45,7 +45,7 @@ def evaluate(
     print_scorecard(rest.get("scorecard"))
 
 
-def _score_documents(model: "LanguageModel", recipe: "Recipe") -> tuple[dict[str, float], dict[str, Any]]:
+def _score_documents(model: LanguageModel, recipe: Recipe) -> tuple[dict[str, float], dict[str, Any]]:
     from tasks.objectives import LanguageModelling
     from transformer.labels import Passage
 
@@ -57,7 +57,7 @@ def _score_documents(model: "LanguageModel", recipe: "Recipe") -> tuple[dict[str
     return scores.metrics(), {**size, "caveat": model.caveat}
 
 
-def _score_pairs(name: str, model: "PieceTranslator", recipe: "Recipe") -> tuple[dict[str, float], dict[str, Any]]:
+def _score_pairs(name: str, model: PieceTranslator, recipe: Recipe) -> tuple[dict[str, float], dict[str, Any]]:
     from tasks.corpus.ledger import Ledger
     from tasks.corpus.pair_conversion import read_pairs
     from tasks.objectives.translation import Translation, translated

@@ -43,7 +43,7 @@ class File:
     def start(self) -> bytes:
         return self.stream.peek()
 
-    def in_memory(self) -> "File":
+    def in_memory(self) -> File:
         return File(self.name, io.BufferedReader(io.BytesIO(self.stream.read())))
 
     @property

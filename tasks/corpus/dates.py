@@ -58,6 +58,6 @@ def _iso(date: str, day_first: bool | None) -> str:
             ).date()
             for default in (datetime(2000, 1, 1), datetime(2000, 3, 3))
         }
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return ""
     return days.pop().isoformat() if len(days) == 1 else ""

@@ -30,7 +30,7 @@ class ReadingConfig:
     def __post_init__(self) -> None:
         try:
             codecs.encode("a", self.encoding or "utf-8").decode(self.encoding or "utf-8")
-        except (LookupError, TypeError, AttributeError):
+        except LookupError, TypeError, AttributeError:
             raise UserError(f"there is no encoding '{self.encoding}'. Try utf-8, cp1250 or shift-jis") from None
 
 

@@ -19,7 +19,7 @@ class Spool:
         self._file = TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
-    def add(self, text: str) -> "Stored":
+    def add(self, text: str) -> Stored:
         blocks, hashed = [], hashlib.sha256()
         for block in stretches(text, BLOCK_CHARACTERS):
             data = block.encode()

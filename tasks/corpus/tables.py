@@ -139,7 +139,7 @@ def _records(name: str, records: Iterator[Any]) -> Iterator[Table]:
     while items := list(islice(records, RECORDS_AT_ONCE)):
         origins = [f"{name}, record {behind + number}" for number in range(1, len(items) + 1)]
         is_alone = behind + len(items) == 1
-        yield Table(name, list(map(_record, [name] if is_alone else origins, items)))
+        yield Table(name, list(map(_record, [name] if is_alone else origins, items, strict=True)))
         behind += len(items)
 
 

@@ -18,7 +18,7 @@ ERA_YEARS = (1, 5, 10, 25, 50, 100, 1000)
 MOST_ERAS = 12
 
 
-def beside_baselines(scores: "Scores", unigram: Tally, passages: Sequence[Passage]) -> Table:
+def beside_baselines(scores: Scores, unigram: Tally, passages: Sequence[Passage]) -> Table:
     text, metrics = "".join(each.text for each in passages).encode(), scores.metrics()
     rows = [
         ["", "bits per byte", "loss", "perplexity"],

@@ -29,7 +29,7 @@ class Tally:
     def __len__(self) -> int:
         return len(self.counts)
 
-    def __getitem__(self, examples: list[int]) -> "Tally":
+    def __getitem__(self, examples: list[int]) -> Tally:
         return replace(self, counts=self.counts[examples])
 
     @property

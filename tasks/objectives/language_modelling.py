@@ -81,7 +81,7 @@ class LanguageModelling(Objective):
     def unseen(self, examples: Sequence[Passage], seen: Hashes) -> list[int]:
         return unseen((each.text for each in examples), seen)
 
-    def evaluate(self, model: "LanguageModel", data: Prepared, inherited: Hashes, report: Report) -> Evaluated:
+    def evaluate(self, model: LanguageModel, data: Prepared, inherited: Hashes, report: Report) -> Evaluated:
         documents, passages = _documents(data.text, TEST), self.examples(data.text, TEST)
         each_passage, fair = model.score(passages, report), self.unseen(passages, inherited)
         places = fair or list(range(len(passages)))
@@ -111,7 +111,7 @@ class LanguageModelling(Objective):
 
         return _tally(Scores.from_json(record))
 
-    def score(self, model: "LanguageModel", examples: Sequence[Passage]) -> tuple[Tally, dict[str, float]]:
+    def score(self, model: LanguageModel, examples: Sequence[Passage]) -> tuple[Tally, dict[str, float]]:
         scores = model.score(examples)
         return _tally(scores), {"bits_per_byte": scores.bits_per_byte}
 
@@ -122,7 +122,7 @@ class LanguageModelling(Objective):
         return _tally(unigram_scores(folder.stream(TRAIN).tokens, [each.text for each in examples], folder.tokenizer()))
 
 
-def _tally(scores: "Scores") -> Tally:
+def _tally(scores: Scores) -> Tally:
     return Tally(BITS_PER_BYTE, np.column_stack([scores.bits, scores.bytes]))
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,7 +81,7 @@ class Translation(Objective):
         is_seen = found_in(sentence_hashes(examples), seen).any(axis=1) & self.recipe.split.holds_out
         return np.flatnonzero(~is_seen).tolist()
 
-    def evaluate(self, model: "Translator", data: Prepared, inherited: Hashes, report: Report) -> Evaluated:
+    def evaluate(self, model: Translator, data: Prepared, inherited: Hashes, report: Report) -> Evaluated:
         pairs = self.examples(data.text, TEST)
         translations, fair = translated(model, pairs, report), self.unseen(pairs, inherited)
         places = fair or range(len(pairs))
@@ -110,7 +111,7 @@ class Translation(Objective):
             copying(systems[OURS], references, text.texts(TRAIN, "target")),
         )
 
-    def judged(self, name: str, model: "PieceTranslator", pairs: Sequence[Pair], translations: list[str]) -> Evaluation:
+    def judged(self, name: str, model: PieceTranslator, pairs: Sequence[Pair], translations: list[str]) -> Evaluation:
         from transformer.translator import Translator
 
         sources, references = _sides(pairs)
@@ -125,7 +126,7 @@ class Translation(Objective):
         texts = json.loads(record)
         return chrf(texts["translations"], texts["references"])[0]
 
-    def score(self, model: "Translator", examples: Sequence[Pair]) -> tuple[Tally, dict[str, float]]:
+    def score(self, model: Translator, examples: Sequence[Pair]) -> tuple[Tally, dict[str, float]]:
         from ..metrics.surface import bleu, chrf
 
         sources, references = _sides(examples)
@@ -141,10 +142,10 @@ class Translation(Objective):
         return chrf([source[::-1] for source in sources] if sources == references else sources, references)[0]
 
 
-def translated(model: "PieceTranslator", pairs: Sequence[Pair], report: Report) -> list[str]:
+def translated(model: PieceTranslator, pairs: Sequence[Pair], report: Report) -> list[str]:
     translations: list[str] = []
-    for first in range(0, len(pairs), SENTENCES_AT_ONCE):
-        translations += model.translate([pair.source for pair in pairs[first : first + SENTENCES_AT_ONCE]])
+    for batch in batched(pairs, SENTENCES_AT_ONCE, strict=False):
+        translations += model.translate([pair.source for pair in batch])
         report(len(translations) / len(pairs))
     return translations
 

@@ -3,8 +3,6 @@
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from ..model_names import CHAMPION
 from ..workspace import Workspace
@@ -20,8 +18,7 @@ LOCATIONS = (
 
 
 def path_of(uri: str) -> Path | None:
-    address = urlsplit(uri)
-    return Path(url2pathname(address.path)) if address.scheme == "file" else None
+    return Path.from_uri(uri) if uri.startswith("file:") else None
 
 
 def local_folder(name: str, alias: str | None, number: str | None) -> Path | None:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from transformer.models import Model
 
 
-def load_model(model: str, device: str) -> "Model":
+def load_model(model: str, device: str) -> Model:
     """The weights, run by today's code."""
     with nullcontext() if model.startswith(HUB_PREFIX) else model_folder(model) as folder:
         from transformer import models
@@ -46,7 +46,7 @@ def is_t5(model: str) -> bool:
     )
 
 
-def load_with_exposure(model: str, device: str) -> tuple["Model", Exposure]:
+def load_with_exposure(model: str, device: str) -> tuple[Model, Exposure]:
     """The model, and what is known of the text that it saw."""
     if model.startswith(HUB_PREFIX):
         return load_model(model, device), Exposure()
@@ -54,7 +54,7 @@ def load_with_exposure(model: str, device: str) -> tuple["Model", Exposure]:
         return load_model(str(folder.resolve()), device), Exposure.load(weights_in(folder))
 
 
-def registered_version(model: str) -> "ModelVersion | None":
+def registered_version(model: str) -> ModelVersion | None:
     """None if MODEL is not in the registry, but somewhere else."""
     reference = REGISTERED.fullmatch(model)
     if reference is None:

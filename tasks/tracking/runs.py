@@ -24,7 +24,7 @@ class Run:
     id: str
 
     @classmethod
-    def start(cls, model: str, tags: dict[str, str], name: str | None = None, within: "Run | None" = None) -> Self:
+    def start(cls, model: str, tags: dict[str, str], name: str | None = None, within: Run | None = None) -> Self:
         nesting = {MLFLOW_PARENT_RUN_ID: within.id} if within else {}
         run = cls(connect().create_run(experiment_id(model), tags=tags | nesting, run_name=name).info.run_id)
         connect().update_run(run.id, "SCHEDULED")  # until a flow attends to it

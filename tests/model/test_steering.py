@@ -30,7 +30,7 @@ def labelled(tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(labelled, tmp_path_factory):
     folder = tmp_path_factory.mktemp("steered")
-    train(labelled, plan(labelled, Budget(steps=300), {"steering": True})).save(folder)
+    train(labelled, plan(labelled, Budget(steps=300), {"steering": True}, batch_size=64)).save(folder)
     return LanguageModel.load(folder, "cpu")
 
 
