@@ -23,9 +23,13 @@ def cross_entropy(
 
     counts, targets = targets != IGNORED, targets.clamp(min=0)
     tokens, chances = shortlist or (torch.arange(len(weight)), torch.ones(len(weight)))
-    losses = FusedCrossEntropy.apply(x, F.embedding(tokens, weight), torch.searchsorted(tokens, targets), chances)
-    if smoothing:  # times the target's logit less the mean logit
-        losses = losses + smoothing * (x * (F.embedding(targets, weight) - weight.mean(dim=0))).sum(dim=-1)
+    rows, places = F.embedding(tokens, weight), torch.searchsorted(tokens, targets)
+    losses = FusedCrossEntropy.apply(x, rows, places, chances)
+    if smoothing:
+        # Smoothing lifts every row that is in the mean, and the softmax pushes only the listed rows down.
+        # With the whole vocabulary in the mean, rare tokens would drift upwards and turn up in translations.
+        mean_row = (rows / chances[:, None]).sum(dim=0) / (1 / chances).sum()
+        losses = losses + smoothing * (x * (F.embedding(places, rows) - mean_row)).sum(dim=-1)
     return losses * counts
 
 

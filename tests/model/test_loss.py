@@ -6,6 +6,7 @@ import torch.nn.functional as F
 from transformer.config import Budget, ModelConfig
 from transformer.loss import IGNORED, cross_entropy
 from transformer.norms import RMSNorm
+from transformer.optimizers import BETAS
 from transformer.shortlist import shortlist_for
 from transformer.training import train
 
@@ -54,6 +55,20 @@ def test_training_on_shortlists_finds_the_true_probabilities():
     bands = [[float(band.sum()) for band in each.tensor_split([10, 100])] for each in (learnt, truth)]
     assert bands[0] == pytest.approx(bands[1], abs=0.02)
     assert loss.item() == pytest.approx(-learnt[targets].log().mean().item(), abs=0.1)
+
+
+def test_label_smoothing_on_shortlists_does_not_lift_rare_tokens():
+    random, truth = np.random.default_rng(0), (1 / torch.arange(1.0, 2001) ** 2).log().softmax(dim=0)
+    logits, x = torch.zeros(2000, 1, requires_grad=True), torch.ones(256, 1, requires_grad=True)
+    optimizer, rare_shares = torch.optim.Adam([logits], 0.1, BETAS), []
+    for _ in range(250):
+        targets = torch.from_numpy(random.choice(2000, 256, p=truth.double() / truth.double().sum()))
+        cross_entropy(x, logits, targets, 0.1, shortlist_for(targets, truth, random)).mean().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        rare_shares.append(logits.detach().flatten().softmax(dim=0)[200:].max().item())
+    # Smoothing gives each token a share of 0.1 / 2000.
+    assert max(rare_shares[100:]) < 10 * 0.1 / 2000
 
 
 def test_a_large_vocabulary_gets_a_shortlist_that_accumulation_does_not_change(tmp_path):
