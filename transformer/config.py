@@ -133,7 +133,7 @@ class Budget:
     """How long to train. Give exactly one."""
 
     minutes: float | None = None
-    """Wall time, with compilation and validation."""
+    """Wall time, with validation. Setting up and compiling take a quarter of it at most: any more is added."""
     steps: int | None = None
     """Updates of the weights."""
     epochs: float | None = None
@@ -176,6 +176,10 @@ class Sampling:
         _at_least(-1, self, "max_tokens", "no_repeat", "seed")
         _at_least(1, self, "repetition_penalty")
         require(0 < self.top_p <= 1, f"top_p must be above 0 and at most 1, not {self.top_p}")
+
+    def token_limit(self, by_character: bool) -> int:
+        usual = (600 if by_character else 200) * max(1, self.sentences)
+        return usual if self.max_tokens < 0 else self.max_tokens
 
 
 @dataclass(frozen=True, kw_only=True)

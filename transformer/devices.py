@@ -20,10 +20,27 @@ from .errors import UserError, require
 def choose_device(name: str = "auto") -> str:
     """The named device, which must exist, or the best one here."""
     check_device_name(name)
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
-    present = ["cuda"] * bool(gpus) + gpus + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    if name == "cpu":
+        return name
+    cards = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
+    gpus = [card for card in cards if _is_supported(card)]
+    if cards and name.startswith("cuda") and (card := "cuda:0" if name == "cuda" else name) in cards:
+        require(
+            card in gpus,
+            f"This build of torch cannot run on {torch.cuda.get_device_name(card)}, which is too old for it. "
+            "Install a build for an older CUDA, or use --device cpu.",
+        )
+    present = ["cuda"] if "cuda:0" in gpus else []
+    present += [*gpus, "mps", "cpu"] if torch.backends.mps.is_available() else [*gpus, "cpu"]
     require(name in ("auto", *present), f"This machine has no '{name}' device. Use {' or '.join(present)}.")
     return present[0] if name == "auto" else name
+
+
+def _is_supported(card: str) -> bool:
+    """A build of torch has kernels for the architectures from some generation on. AMD's builds list none of these."""
+    built_for = [int(number) for number in re.findall(r"(?:sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))]
+    major, minor = torch.cuda.get_device_capability(card)
+    return 10 * major + minor >= min(built_for, default=0)
 
 
 def gains_from_bfloat16(device: str) -> bool:
@@ -63,8 +80,11 @@ def seed_dropout(device: str, seed: int) -> None:
     """torch.manual_seed would seed every kind of device, which is too slow to do at each step."""
     if device == "cpu":
         torch.default_generator.manual_seed(seed)
+    elif device == "mps":
+        torch.mps.manual_seed(seed)
     else:
-        torch.get_device_module(device).manual_seed(seed)
+        with torch.cuda.device(device):  # or it would seed the current GPU, which need not be this one
+            torch.cuda.manual_seed(seed)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ def draw(maps: Sequence[AttentionMap]) -> Figure:
             for column, head in enumerate(heads):
                 wide, high = CELL_INCHES * len(each.keys), CELL_INCHES * len(each.queries)
                 box = (margin + column * _panel_inches(each), top - high, wide, high)
-                axes = figure.add_axes(box / figure.get_size_inches()[[0, 1, 0, 1]])
+                axes = figure.add_axes(tuple(box / figure.get_size_inches()[[0, 1, 0, 1]]))
                 axes.imshow(each.weights[head], cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
                 axes.set_title(f"{each.title}, head {head + 1}", fontsize=9, loc="left")
                 axes.set_xticks(range(len(each.keys)), _shown(each.keys), rotation=90 * _are_words(each.keys))

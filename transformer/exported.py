@@ -4,6 +4,7 @@ The graph is traced from the network's own code, in memory. Nothing else depends
 """
 
 import io
+import os
 import threading
 import warnings
 from collections.abc import Callable, Sequence
@@ -21,6 +22,9 @@ from torch.overrides import TorchFunctionMode
 from .cache import KeysAndValues, KVCache
 from .gpt import GPT
 from .positions import waves
+
+# ONNX Runtime reads this as it is imported, and otherwise starts its telemetry.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 STEPS_TO_REPAY = 200  # a network that is asked for no more than this is not exported
 WIDEST = 512  # in a wider network, the arithmetic is all that counts

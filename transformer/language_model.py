@@ -16,7 +16,7 @@ from .gpt2 import load_gpt2
 from .hub import pretrained_tokenizer
 from .labels import Labels, Passage
 from .scoring import Scores, document_nats
-from .storage import read_settings, with_weights, write_model
+from .storage import verified_settings, with_weights, write_model
 from .text_stream import TextStream
 from .tokenizer import Tokenizer
 
@@ -35,7 +35,7 @@ class LanguageModel:
 
     @classmethod
     def load(cls, folder: Path, device: str = "auto") -> Self:
-        settings = read_settings(folder, cls.OBJECTIVE)
+        settings = verified_settings(folder, cls.OBJECTIVE)
         tokenizer, labels = Tokenizer.load(folder), Labels(tuple(settings["labels"]))
         network = GPT(ModelConfig(**settings["model"]), tokenizer.size, len(labels.known))
         return cls(with_weights(network, folder, device), tokenizer, labels, settings["pretraining"])
@@ -54,8 +54,8 @@ class LanguageModel:
         return cls(network.to(choose_device(device)).eval(), tokenizer)
 
     def save(self, folder: Path | str) -> None:
-        write_model(Path(folder), self.network, self.OBJECTIVE, labels=self.labels.known, pretraining=self.pretraining)
-        self.tokenizer.save(Path(folder))
+        more = {"labels": self.labels.known, "pretraining": self.pretraining}
+        write_model(Path(folder), self.network, self.tokenizer, self.OBJECTIVE, **more)
 
     @property
     def caveat(self) -> str:

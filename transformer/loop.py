@@ -17,7 +17,7 @@ from .batches import Examples
 from .checkpoint import Standing, load_checkpoint, save_checkpoint, standing_in
 from .devices import keep_freed_memory, seed_dropout
 from .errors import require
-from .gradients import accumulate_gradients, learner, mean_loss
+from .gradients import TotalLoss, accumulate_gradients, learner, mean_loss
 from .loss import IGNORED
 from .optimizers import Optimizers, rate_factor
 from .plan import Plan
@@ -29,6 +29,7 @@ VALIDATION_SHARE = 0.002  # of the run's tokens, each time: about 1% of its time
 REPORT_SECONDS = 0.5
 CHECKPOINT_SECONDS = 3  # at least; a large model's are spaced to take CHECKPOINT_SHARE of the time
 CHECKPOINT_SHARE = 0.01
+SETUP_SHARE = 0.25  # the most of a budget in minutes that can go on compiling, and on all else before the first step
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Progress:
     validation_loss: float | None = None
     has_checkpoint: bool = False
     """Whether one was written at this step."""
+    warning: str = ""
 
 
 class Clock:
@@ -53,13 +55,16 @@ class Clock:
         self.steps, self.spent_before = plan.steps, standing.spent
         self.started = started - standing.seconds
         self.deadline = self.started + 60 * (plan.minutes or math.inf)
+        self.least_training_seconds = (1 - SETUP_SHARE) * (1 - standing.spent) * 60 * (plan.minutes or 0)
         self.first_step_ended = 0.0
 
     def spent(self, step: int, reserve: float) -> float:
         """After this step, with `reserve` seconds kept back for the last validation."""
-        now, end = time.monotonic(), self.deadline - reserve
-        # The first step compiles, which must not use up the warm-up.
-        self.first_step_ended = self.first_step_ended or now
+        now = time.monotonic()
+        if not self.first_step_ended:  # the schedule starts here, so that setting up does not use up the warm-up
+            self.first_step_ended = now
+            self.deadline = max(self.deadline, now + self.least_training_seconds)
+        end = self.deadline - reserve
         if self.steps:
             return step / self.steps
         if now >= end:
@@ -95,8 +100,7 @@ class Trainer:
             load_checkpoint(checkpoint, self.networks, self.optimizers)
         elif self.plan.warm_start:  # so that the result is never worse than the parent
             self.validate()
-        if self.plan.training.compile:
-            self.network.compile(dynamic=self.training.shapes_vary)
+        warning = self.compile() if self.plan.training.compile else ""
 
         now, total_loss = self.standing, learner(self.network, self.plan)
         clock = Clock(self.plan, started, now)
@@ -114,8 +118,21 @@ class Trainer:
                 if checkpoint and saves:
                     saved = self.save(checkpoint)
                 left = clock.seconds_left(now.spent)
-                report(Progress(now.step, now.spent, now.seconds, left, loss, validation_loss, saves))
-                reported, losses = time.monotonic(), []
+                report(Progress(now.step, now.spent, now.seconds, left, loss, validation_loss, saves, warning))
+                reported, losses, warning = time.monotonic(), [], ""
+
+    def compile(self) -> str:
+        """Compile the network on a trial batch. If the compiler fails, train without it, and return a warning."""
+        self.network.compile(dynamic=self.training.shapes_vary)
+        batch = self.training.batch(self.standing.step)
+        try:
+            accumulate_gradients(TotalLoss(self.network, self.plan), batch, self.plan, self.shortlist(batch[-1]))
+        except torch._dynamo.exc.TorchDynamoException as error:
+            self.network.uncompile()
+            return f"Training goes on uncompiled, because compiling failed: {str(error).splitlines()[0]}"
+        finally:
+            self.network.zero_grad()
+        return ""
 
     def step(self, total_loss: nn.Module) -> Tensor:
         now = self.standing

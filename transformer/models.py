@@ -4,8 +4,7 @@ from pathlib import Path
 
 from .errors import require
 from .language_model import LanguageModel
-from .locating import holds_a_model, weights_in
-from .storage import read_settings
+from .locating import holds_a_model, read_settings, weights_in
 from .translator import Translator
 
 Model = LanguageModel | Translator

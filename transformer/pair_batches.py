@@ -62,7 +62,9 @@ class Pairs:
     def _padded(self, numbers: np.ndarray) -> Batch:
         sides = self.sources.padded(numbers), self.targets.padded(numbers % len(self.targets.lengths))
         wider = (np.pad(side, ((0, 0), (0, self._spare(side.shape[1]))), constant_values=PAD) for side in sides)
-        return teacher_forced(*(torch.from_numpy(side).long().to(self.device, non_blocking=True) for side in wider))
+        # Only CUDA has taken its copy of a temporary array by the time that a non-blocking transfer returns.
+        is_safe = self.device.startswith("cuda")
+        return teacher_forced(*(torch.from_numpy(side).long().to(self.device, non_blocking=is_safe) for side in wider))
 
     def _spare(self, length: int) -> int:
         """Padding up to one of a few lengths, because in bfloat16 each new shape costs the time of several steps."""

@@ -13,6 +13,7 @@ import torch.distributed as dist
 
 from . import models, ranks
 from .errors import UserError
+from .launch import STORE_VARIABLE
 from .loop import Progress
 from .objectives import open_tokens
 from .plan import Plan
@@ -65,8 +66,15 @@ def tell(progress: Progress) -> None:
         print(json.dumps(asdict(progress)), flush=True)
 
 
+def join_the_other_ranks() -> None:
+    backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() and dist.is_nccl_available() else "gloo"
+    rank, count = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    store = dist.FileStore(os.environ[STORE_VARIABLE], count) if STORE_VARIABLE in os.environ else None
+    dist.init_process_group(backend, store=store, rank=rank, world_size=count)
+
+
 if __name__ == "__main__":
-    dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() and dist.is_nccl_available() else "gloo")
+    join_the_other_ranks()
     try:
         with TemporaryDirectory() as temporary:
             main(Path(temporary))

@@ -8,11 +8,12 @@ from itertools import pairwise, product
 
 from .config import Decoding
 from .errors import require
+from .languages import primary_language
 from .text_stream import SENTENCE_END
 
 # Where to cut a sentence that is too long, best first: after a clause, after a word, anywhere.
 CUTS = [re.compile(pattern) for pattern in (r"[,;:]\s|[、，；：]", r"\s", r".")]
-UNSPACED_LANGUAGES = ("ja", "zh")
+UNSPACED_LANGUAGES = ("ja", "jpn", "zh", "zho", "cmn", "yue")
 
 Scored = tuple[float, str]
 
@@ -83,7 +84,7 @@ class PieceTranslator(ABC):
             for piece, options in zip(distinct, searched, strict=True)
         }
 
-        space = "" if self.languages[1] in UNSPACED_LANGUAGES else " "
+        space = "" if primary_language(self.languages[1]) in UNSPACED_LANGUAGES else " "
         by_line = ([_joined([found[each] for each in pieces], space, count) for pieces in lines] for lines in cut)
         return [list(dict.fromkeys(text for _, text in _joined(lines, "\n", count))) for lines in by_line]
 

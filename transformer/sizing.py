@@ -5,7 +5,9 @@ It is all arithmetic. Nothing is timed, so the same request on the same machine 
 
 import math
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, Literal
+
+import torch
 
 from .config import Budget, ModelConfig, TrainingConfig
 from .devices import can_compile, choose_device, gains_from_bfloat16, training_flops
@@ -41,8 +43,7 @@ def plan_training(
     if device != "cpu" and training.processes > 1:
         choose_device(f"cuda:{training.processes - 1}")
     model, training = _inherited(model, parent) if parent else model, _optimizer(training, parent)
-    if training.precision == "auto":
-        training = replace(training, precision="bfloat16" if gains_from_bfloat16(device) else "float32")
+    training = replace(training, precision=_precision(training, device))
     is_slow_head = device == "cpu" and objective.vocabulary > USUAL_LENGTH
     training = _defaults(training, shortlist=is_slow_head and not (parent and parent.pretraining))
 
@@ -62,11 +63,23 @@ def _is_fed(plan: Plan, objective: Objective) -> bool:
     return has_time and weights <= objective.most_weights_per_token * objective.corpus_tokens
 
 
-def moved(plan: Plan, device: str) -> Plan:
-    """The plan of a run that goes on, perhaps on another machine."""
-    device = choose_device(device)
-    training = replace(plan.training, compile=plan.training.compile and can_compile(device))
+def moved(plan: Plan, asked: TrainingConfig, device: str) -> Plan:
+    """The plan of a run that goes on, perhaps on another machine. What depends on the hardware is chosen again."""
+    device, training = choose_device(device), plan.training
+    processes = training.processes
+    if device.startswith("cuda"):
+        processes = min(processes, torch.cuda.device_count())
+    elif device != plan.device:  # there was one for each GPU
+        processes = 1
+    compiles = training.compile and can_compile(device)
+    training = replace(training, precision=_precision(asked, device), processes=processes, compile=compiles)
     return replace(plan, device=device, training=training)
+
+
+def _precision(asked: TrainingConfig, device: str) -> Literal["float32", "bfloat16"]:
+    if asked.precision != "auto":
+        return asked.precision
+    return "bfloat16" if gains_from_bfloat16(device) else "float32"
 
 
 def _plan(

@@ -102,3 +102,7 @@ class Network(nn.Module):
         for module in self.modules():
             if isinstance(module, Block if on_cpu else Block | Head):
                 module.compile(**settings, options=options)
+
+    def uncompile(self) -> None:
+        for module in self.modules():
+            module._compiled_call_impl = None  # torch has no call that undoes `compile`

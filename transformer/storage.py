@@ -7,25 +7,30 @@ from typing import Any
 
 from safetensors.torch import load_model, save_model
 
+from . import checksums
 from .devices import choose_device
 from .errors import require
-from .locating import SETTINGS_FILE, WEIGHTS_FILE
+from .locating import FORMAT, MODEL_FILES, SETTINGS_FILE, WEIGHTS_FILE, read_settings, verify_model
+from .pair_tokenizer import PairTokenizer
 from .stack import Network
+from .tokenizer import Tokenizer
 
-FORMAT = 2
 
-
-def write_model(folder: Path, network: Network, objective: str, **more: Any) -> None:
+def write_model(
+    folder: Path, network: Network, tokenizer: Tokenizer | PairTokenizer, objective: str, **more: Any
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     settings = {"format": FORMAT, "objective": objective, "model": asdict(network.config), **more}
     (folder / SETTINGS_FILE).write_text(json.dumps(settings, indent=2), encoding="utf-8")
     save_model(network, str(folder / WEIGHTS_FILE))
+    tokenizer.save(folder)
+    checksums.record(folder, MODEL_FILES[objective])
 
 
-def read_settings(folder: Path, objective: str | None = None) -> dict[str, Any]:
-    settings = json.loads((folder / SETTINGS_FILE).read_text(encoding="utf-8"))
-    require(settings["format"] <= FORMAT, f"A newer Hustings wrote {folder}. Upgrade to load it.")
-    require(objective in (None, settings["objective"]), f"{folder} holds a {settings['objective']}, not a {objective}.")
+def verified_settings(folder: Path, objective: str) -> dict[str, Any]:
+    verify_model(folder)
+    settings = read_settings(folder)
+    require(objective == settings["objective"], f"{folder} holds a {settings['objective']}, not a {objective}.")
     return settings
 
 

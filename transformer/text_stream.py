@@ -22,8 +22,7 @@ class TextStream:
         self._space_is_written = encoded != self.text
         (self.prompt_tokens,) = tokenizer.encode([encoded])
 
-        usual_tokens = (600 if tokenizer.is_by_character else 200) * max(1, config.sentences)
-        self.tokens_left = usual_tokens if config.max_tokens < 0 else config.max_tokens
+        self.tokens_left = config.token_limit(tokenizer.is_by_character)
         self.sentences_left = config.sentences
         self.finished = config.max_tokens == 0
         self._boundary, self._detokenizer = tokenizer.boundary, Detokenizer(tokenizer, self.prompt_tokens)

@@ -17,7 +17,7 @@ from .loss import IGNORED
 from .pair_batches import teacher_forced
 from .pair_tokenizer import PAD, PairTokenizer
 from .segments import PieceTranslator, Reach, Scored
-from .storage import read_settings, with_weights, write_model
+from .storage import verified_settings, with_weights, write_model
 
 TOKENS_AT_ONCE = 8192  # of sources, counted once for each hypothesis
 
@@ -38,14 +38,13 @@ class Translator(PieceTranslator):
 
     @classmethod
     def load(cls, folder: Path, device: str = "auto") -> Self:
-        settings = read_settings(folder, cls.OBJECTIVE)
+        settings = verified_settings(folder, cls.OBJECTIVE)
         model = cls.new(ModelConfig(**settings["model"]), PairTokenizer.load(folder), Reach(**settings["reach"]))
         with_weights(model.network, folder, device)
         return model
 
     def save(self, folder: Path | str) -> None:
-        write_model(Path(folder), self.network, self.OBJECTIVE, reach=asdict(self.reach))
-        self.tokenizer.save(Path(folder))
+        write_model(Path(folder), self.network, self.tokenizer, self.OBJECTIVE, reach=asdict(self.reach))
 
     @property
     def languages(self) -> tuple[str, str]:

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
@@ -53,3 +55,11 @@ def test_the_text_is_the_same_past_the_context_and_from_several_threads(trained)
     in_torch = written(0)
     with ThreadPoolExecutor(3) as threads:
         assert list(threads.map(written, [1000] * 3)) == [in_torch] * 3
+
+
+def test_onnx_runtime_is_told_to_keep_its_telemetry_off_before_it_is_imported():
+    check = (
+        "import os, sys; os.environ.pop('ORT_DISABLE_TELEMETRY', None); import transformer.language_model; "
+        "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", check], text=True).split() == ["1", "False"]

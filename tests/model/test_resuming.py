@@ -7,16 +7,18 @@ import sys
 from contextlib import contextmanager
 from dataclasses import replace
 
+import psutil
 import pytest
 import torch
 
 from transformer import loop
 from transformer.checkpoint import standing_in
 from transformer.config import Budget
-from transformer.errors import UserError
+from transformer.errors import DamagedError, UserError
 from transformer.launch import torchrun_arguments
 from transformer.training import train
 
+from ..damage import cut_short, emptied, flipped
 from .conftest import plan
 
 
@@ -84,11 +86,13 @@ def test_a_checkpoint_that_cannot_be_written_leaves_the_last_one(tokens, checkpo
     assert (list(checkpoint.parent.iterdir()), standing_in(checkpoint).step) == ([checkpoint], 16)
 
 
-def test_a_damaged_checkpoint_is_not_taken_for_whole(tokens, checkpoint):
+@pytest.mark.parametrize("harm", [cut_short, emptied, flipped])
+def test_a_damaged_checkpoint_is_not_taken_for_whole(tokens, checkpoint, harm):
     run = plan(tokens, Budget(steps=20))
     stop_part_way(tokens, run, checkpoint)
-    checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
-    assert_same_weights(train(tokens, run, checkpoint=checkpoint), train(tokens, run), rtol=0, atol=0)
+    harm(checkpoint)
+    with pytest.raises(DamagedError, match=r"checkpoint\.safetensors is damaged\. Delete it"):
+        train(tokens, run, checkpoint=checkpoint)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="CUDA reserves more address space than this allows")
@@ -108,6 +112,19 @@ def test_two_ranks_match_one_process_at_the_same_global_batch(request, corpus):
     shared = replace(alone, training=replace(alone.training, processes=2, accumulation=2))
     assert_same_weights(train(tokens, shared, report=reports.append), train(tokens, alone), rtol=1e-4, atol=1e-5)
     assert reports[-1].step == 12
+
+
+@pytest.mark.slow
+def test_the_ranks_of_one_host_listen_on_loopback_only(tokens):
+    def report(progress):
+        connections = [each for rank in psutil.Process().children(recursive=True) for each in rank.net_connections()]
+        addresses.update(each.laddr.ip for each in connections if each.status == "LISTEN")
+        raise KeyboardInterrupt
+
+    addresses = set()
+    with pytest.raises(KeyboardInterrupt):
+        train(tokens, plan(tokens, Budget(minutes=1), processes=2), report=report)
+    assert addresses == {"127.0.0.1"}
 
 
 @pytest.mark.slow
