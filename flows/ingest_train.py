@@ -11,8 +11,10 @@ from tasks.labels import SCHEDULED, UNATTENDED
 from tasks.locks import run_lock
 from tasks.messages import say
 from tasks.outcome import Outcome
+from tasks.queries import hide_parameters
 from tasks.recipe import load_recipe
 from tasks.shrinkage import shrinkage
+from tasks.tracking.model_files import damage_to_champion
 from tasks.tracking.resuming import run_for
 from tasks.workspace import Workspace
 from transformer.errors import require
@@ -47,6 +49,7 @@ def ingest_train(
         force: Train even if the data, the recipe and the budget are unchanged.
         pool: Train and evaluate on a worker of this pool, such as gpu.
     """
+    hide_parameters()
     home, budget = Workspace.current().home, {"minutes": minutes, "steps": steps, "epochs": epochs}
     settings = load_recipe(recipe, home, overrides, source=source, name=name, device=device, **budget)
 
@@ -62,5 +65,7 @@ def ingest_train(
         if "verdict" in tags:
             say("Nothing to train: the data, the recipe and the budget are unchanged. --force trains anyway.")
         outcome = conclude(settings, data, run, usable_pool(pool), trained="trained" not in tags)
+        if not (outcome.trained or outcome.promoted) and (damage := damage_to_champion(settings.name)):
+            say(str(damage))
         outcome.record()
     return outcome

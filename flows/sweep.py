@@ -13,6 +13,7 @@ from tasks.messages import say
 from tasks.objectives import objective_of
 from tasks.outcome import Outcome
 from tasks.outputs import digest
+from tasks.queries import hidden_in, hide_parameters
 from tasks.recipe import load_recipe
 from tasks.sweeping import Trial, mark_winner, table_of, trials_of, with_first_data
 from tasks.tracking.artifact_names import REPORT, TRIALS
@@ -55,9 +56,10 @@ def sweep(
         one_at_a_time: Change one setting in each trial, instead of trying every combination.
         pool: Spread the trials over this pool's workers.
     """
+    hide_parameters()
     home, budget = Workspace.current().home, {"minutes": minutes, "steps": steps, "epochs": epochs}
     base = load_recipe(recipe, home, overrides, source=source, name=name, device=device, **budget)
-    trials, prepare, pool = trials_of(grid, one_at_a_time), Preparer(), usable_pool(pool)
+    trials, prepare, pool = trials_of(hidden_in(grid), one_at_a_time), Preparer(), usable_pool(pool)
 
     with working_on(base.name), run_lock(base.name):
         base = with_first_data(base, trials, home)

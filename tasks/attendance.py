@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import UTC, datetime
 
 from httpx import HTTPError
 from prefect import get_client
@@ -12,13 +13,15 @@ from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from transformer.errors import UserError
 
-from .labels import MODEL
+from .labels import HEARTBEAT, MODEL
+from .periodic import every
 from .signs_of_life import sign_of_life
 from .tracking.runs import Run
 from .tracking.store import require_answer
 from .workspace import Workspace
 
 RESTART_SECONDS = 300
+HEARTBEAT_SECONDS = 60
 QUICK_TRIES = 20
 FULL_DISK = re.compile("No space left on device|disk is full|Disk quota exceeded")
 
@@ -27,7 +30,7 @@ FULL_DISK = re.compile("No space left on device|disk is full|Disk quota exceeded
 def working_on(model: str) -> Iterator[None]:
     """Around a whole flow."""
     try:
-        with sign_of_life(Workspace.current(), flow_run.id):
+        with sign_of_life(Workspace.current(), flow_run.id), every(HEARTBEAT_SECONDS, _send_heartbeat):
             label(MODEL, model)
             if not Workspace.current().database:  # only a server can be down, and `deployment.id` costs a request
                 require_answer(patience=RESTART_SECONDS if deployment.id else 0)  # nobody is there to try again
@@ -36,6 +39,11 @@ def working_on(model: str) -> Iterator[None]:
         if FULL_DISK.search(str(error)):
             raise UserError("The disk is full. Free some space, as `hustings prune` does, and run again.") from error
         raise
+
+
+def _send_heartbeat() -> None:
+    """Prefect's own heartbeats are events, which need a WebSocket. A label gets through any proxy."""
+    label(HEARTBEAT, datetime.now(UTC).isoformat(timespec="seconds"))
 
 
 def attending(run: Run) -> AbstractContextManager[None]:

@@ -1,11 +1,12 @@
 """Progress goes to standard error, which leaves standard output to the results."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from .periodic import every
 
 LINE_SECONDS = 15
 
@@ -19,16 +20,24 @@ ShowProgress = Callable[[float | None, str], None]
 def progress_bar(title: str) -> Iterator[ShowProgress]:
     """A bar at a terminal. In a log or a pipe, a line now and then, and one at the end."""
     columns = TextColumn(title), BarColumn(24), TaskProgressColumn(), TextColumn("{task.description}")
-    printed = time.monotonic()
+    latest = title
 
-    with Progress(*columns, console=console, disable=not console.is_interactive, refresh_per_second=2) as bar:
+    def print_line() -> None:
+        if not console.is_interactive:
+            console.print(latest)
+
+    # The lines go on while the work is silent, as it is during compilation.
+    with (
+        Progress(*columns, console=console, disable=not console.is_interactive, refresh_per_second=2) as bar,
+        every(LINE_SECONDS, print_line),
+    ):
         task = bar.add_task("", total=None)
 
         def show(done: float | None, detail: str) -> None:
-            nonlocal printed
+            nonlocal latest
             bar.update(task, total=None if done is None else 1, completed=done, description=detail)
-            if not console.is_interactive and (done == 1 or time.monotonic() - printed > LINE_SECONDS):
-                printed = time.monotonic()
-                console.print(title, *[f"{done:4.0%}"] if done else [], detail)
+            latest = f"{title} {done:4.0%} {detail}" if done else f"{title} {detail}"
+            if done == 1:
+                print_line()
 
         yield show

@@ -21,6 +21,7 @@ def convert(recipe: Recipe, copies: list[Path]) -> TextFolder:
     contents = [copy.parent.name for copy in copies]
     settings = [asdict(each) for each in (recipe.reading, recipe.pairs, recipe.split)]
     text = TextFolder(Workspace.current().text / digest(contents, settings, VERSION))
-    make_once(text.path, lambda folder: objective_of(recipe).convert(copies, TextFolder(folder)))
+    objective = objective_of(recipe)
+    make_once(text.path, lambda folder: objective.convert(copies, TextFolder(folder)), objective.text_files)
     say(f"Corpus: {text.facts()['summary']}")
     return text

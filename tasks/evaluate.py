@@ -6,13 +6,15 @@ from dataclasses import asdict
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from transformer.errors import DamagedError
+
 from .attendance import attending
-from .messages import shared_progress_bar
+from .messages import say, shared_progress_bar
 from .objectives import objective_of
 from .objectives.base import Evaluation
 from .prepared import Prepared
 from .recipe import Recipe
-from .tracking.artifact_names import EVALUATION, FINDINGS, SCORES, WEIGHTS
+from .tracking.artifact_names import CORPUS, EVALUATION, FINDINGS, SCORES
 from .tracking.model_files import load_with_exposure
 from .tracking.runs import Run
 
@@ -22,11 +24,19 @@ def evaluate(recipe: Recipe, data: Prepared, run: Run) -> Evaluation:
     if "evaluated" not in run.tags:
         with attending(run):
             _evaluate(recipe, data, run)
-    return Evaluation(**json.loads(run.read_text(EVALUATION)))
+    try:
+        for name in (CORPUS, SCORES, *filter(run.has, [FINDINGS])):
+            run.read_json(name)
+        return Evaluation(**run.read_json(EVALUATION))
+    except DamagedError as error:
+        say(f"{error.problem} Evaluating the model again.")
+    run.log_file(data.text.facts_file)
+    _evaluate(recipe, data, run)
+    return Evaluation(**run.read_json(EVALUATION))
 
 
 def _evaluate(recipe: Recipe, data: Prepared, run: Run) -> None:
-    with run.downloaded(WEIGHTS) as weights:
+    with run.weights() as weights:
         model, exposure = load_with_exposure(str(weights), recipe.device)
     with shared_progress_bar("Evaluating") as show:
         evaluation, record, findings = objective_of(recipe).evaluate(

@@ -15,13 +15,14 @@ from prefect.deployments import run_deployment
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Cancelling
 
+from transformer import checksums
 from transformer.errors import UserError, require
 
 from .corpus.addresses import public
 from .corpus.text_folder import TextFolder
 from .labels import AFTERMATH, TAKEN_UP
 from .messages import say
-from .outputs import publish
+from .outputs import is_usable, publish
 from .prepared import Prepared
 from .recipe import Recipe
 from .states import OUTAGE, reason_for
@@ -77,9 +78,10 @@ def received(run: Run, folders: list[str], parent: str | None) -> Prepared:
     workspace = Workspace.current()
     text, tokens = workspace.text / folders[0], workspace.tokens / folders[1]
     for kind, target in (("text", text), ("tokens", tokens)):
-        if not target.exists():
+        if not is_usable(target):
             target.parent.mkdir(parents=True, exist_ok=True)
             with run.downloaded(f"{INPUTS}/{kind}", beside=target.parent) as copy:
+                checksums.verify(copy, remedy="Run the flow again, which sends the data anew.")
                 publish(copy, target)
     return Prepared(TextFolder(text), tokens, parent)
 
@@ -106,7 +108,7 @@ def wait_for(pool: str, run: Run) -> str:
             if child is None or child.state is None:
                 return "Its job was deleted."
             if child.state.is_completed():
-                run.delete(INPUTS)
+                run.discard(INPUTS)
                 return ""
             if not _is_unsettled(child):
                 return f"Its job on the pool '{pool}' ended as {child.state.name}. {reason_for(child.state)}".strip()

@@ -1,7 +1,8 @@
 """Named locks that hold for everyone who shares a registry."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -12,28 +13,39 @@ from .workspace import Workspace
 
 @contextmanager
 def lock(name: str) -> Iterator[None]:
-    """Wait for the lock. It is freed if its holder dies: a file lock at once, Prefect's with its lease."""
-    if database := Workspace.current().database:
-        folder = database.parent / "locks"
-        folder.mkdir(parents=True, exist_ok=True)
-        file_lock = FileLock(folder / digest(name))
-        try:
-            held = file_lock.acquire(blocking=False)
-        except Timeout:
-            console.print(f"Waiting for the lock on the {name}")
-            held = file_lock.acquire()
-        with held:
-            yield
-        return
-
-    from prefect import get_client
-    from prefect.concurrency.sync import concurrency
-
-    with get_client(sync_client=True) as client:
-        client.upsert_global_concurrency_limit_by_name(f"hustings {name}", limit=1)
-    # A server that restarts may forget the lease, which is no reason to end the work.
-    with concurrency(f"hustings {name}", strict=True, lease_duration=60, raise_on_lease_renewal_failure=False):
+    """Wait for the lock. A file lock is enough for a local registry. A remote one needs a lease from Prefect too."""
+    workspace = Workspace.current()
+    path = _folder(workspace) / digest(name)
+    try:
+        held = FileLock(path).acquire(blocking=False)
+    except Timeout:
+        console.print(f"Waiting for the lock on the {name}")
+        held = FileLock(path).acquire()
+    with held, nullcontext() if workspace.database else _lease(name, path):
         yield
+
+
+def free_abandoned_locks(workspace: Workspace) -> None:
+    """Give back the leases of this workspace's dead processes, which others would have to wait out."""
+    from .leases import release
+
+    for record in workspace.services.glob("locks/*.lease"):
+        with suppress(Timeout), FileLock(record.with_suffix(""), blocking=False):
+            release(record)
+
+
+def _lease(name: str, path: Path) -> AbstractContextManager[None]:
+    from .leases import leased
+
+    return leased(name, path.with_suffix(".lease"))
+
+
+def _folder(workspace: Workspace) -> Path:
+    if not workspace.database:
+        workspace.make_services_folder()
+    folder = (workspace.database.parent if workspace.database else workspace.services) / "locks"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def run_lock(model: str) -> AbstractContextManager[None]:

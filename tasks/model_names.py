@@ -6,6 +6,7 @@ from transformer.config import HUB_PREFIX
 from transformer.errors import require
 
 CHAMPION, CHALLENGER = "champion", "challenger"
+MODEL_NAME = re.compile(r"\w[\w.-]{0,99}")
 REGISTERED = re.compile(r"(?P<name>\w[\w.-]*)(?:@(?P<alias>[\w-]+)|/(?P<number>\d+))?")
 
 
@@ -15,6 +16,6 @@ def is_model_name(model: str) -> bool:
 
 def check_model_name(name: str) -> None:
     require(
-        re.fullmatch(r"\w[\w.-]{0,99}", name),
+        MODEL_NAME.fullmatch(name),
         f"'{name}' cannot name a model. Use up to 100 letters, digits, dots, hyphens and underscores.",
     )

@@ -6,8 +6,13 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from transformer import checksums
+from transformer.errors import DamagedError
+
+from .console import console
 
 
 def digest(*parts: object) -> str:
@@ -17,11 +22,7 @@ def digest(*parts: object) -> str:
 
 def digest_files(folder: Path, files: Iterable[Path]) -> str:
     """A short name for files' contents and their places in `folder`."""
-    contents = {}
-    for path in files:
-        with path.open("rb") as file:
-            contents[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
-    return digest(contents)
+    return digest({path.relative_to(folder).as_posix(): checksums.sha256(path) for path in files})
 
 
 def digest_tokenizer(folder: Path) -> str:
@@ -51,9 +52,29 @@ def publish(folder: Path, target: Path) -> None:
             raise
 
 
-def make_once(target: Path, fill: Callable[[Path], None]) -> None:
-    """Make the folder `target` with `fill`, unless it is there already."""
-    if not target.exists():
+def remove(folder: Path) -> None:
+    """It loses its name first, so that a stop half way leaves nothing to be taken for whole."""
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder.rename(folder.with_name(f".partial-{uuid.uuid4().hex}")))
+
+
+def is_usable(folder: Path, needed: Iterable[str] = ()) -> bool:
+    """Whether an output is there and whole. One that is damaged is removed, so that it can be made again."""
+    if not folder.exists():
+        return False
+    try:
+        checksums.verify(folder, needed)
+    except DamagedError as error:
+        console.print(f"{error.problem} Making its folder again.")
+        remove(folder)
+        return False
+    return True
+
+
+def make_once(target: Path, fill: Callable[[Path], None], needed: Iterable[str] = ()) -> None:
+    """Make the folder `target` with `fill`, unless it is there and whole, with the `needed` files."""
+    if not is_usable(target, needed):
         with scratch_folder(target.parent) as folder:
             fill(folder)
+            checksums.record_all(folder)
             publish(folder, target)

@@ -1,11 +1,9 @@
 """Find what Hustings wrote and no longer needs."""
 
-import json
 import re
-import shutil
 import time
-import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from mlflow.entities import Run as RunRecord
@@ -13,6 +11,8 @@ from mlflow.entities import ViewType
 
 from transformer.errors import require
 
+from . import outputs
+from .corpus.sources import latest_copies
 from .corpus.text_folder import TextFolder
 from .signs_of_life import is_alive
 from .tracking.registry import Registry, model_names
@@ -33,13 +33,12 @@ def prunable(workspace: Workspace) -> list[Path]:
     needed = [*unfinished.values(), *_tags_of_versions_in_use()]
 
     kept = {name for tags in needed for name in tags.get("folders", "").split()}
-    kept |= {Path(json.loads(each.read_bytes())["copy"]).parts[0] for each in workspace.raw.glob("latest/*.json")}
+    kept |= {copy.parent.name for copy in latest_copies(workspace.raw)}
     hashes = {tags.get("data_hash") for tags in needed if "folders" not in tags}
-    kept |= {
-        each.parent.name
-        for each in workspace.text.glob("*/corpus.json")
-        if TextFolder(each.parent).facts()["hash"] in hashes
-    }
+    for file in workspace.text.glob("*/corpus.json"):
+        with suppress(ValueError):  # a damaged folder is of no use to anyone
+            if TextFolder(file.parent).facts()["hash"] in hashes:
+                kept.add(file.parent.name)
 
     folders = (
         path for parent in (workspace.raw, workspace.text, workspace.tokens) for path in sorted(parent.glob("*"))
@@ -56,9 +55,8 @@ def size_of(path: Path) -> int:
 
 
 def remove(path: Path) -> None:
-    """It loses its name first, so that a stop half way leaves nothing to be taken for whole."""
     if path.is_dir():
-        shutil.rmtree(path.rename(path.with_name(f".partial-{uuid.uuid4().hex}")))
+        outputs.remove(path)
     else:
         path.unlink()
 

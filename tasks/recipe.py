@@ -13,6 +13,7 @@ from transformer.config import Budget, ModelConfig, TokenizerConfig, TrainingCon
 from transformer.errors import UserError, require
 
 from .corpus.addresses import absolute, check_source, public
+from .corpus.languages import base_code
 from .corpus.settings import PairConfig, ReadingConfig
 from .corpus.splits import SplitConfig
 from .metrics.settings import EvaluationConfig
@@ -46,10 +47,12 @@ class Recipe:
         check_model_name(self.name)
         check_device_name(self.device)
         require(self.source, "The recipe names no source. Add one, or pass --source.")
+        for name, value in {"start_from": self.start_from, "pretrained": self.tokenizer.pretrained}.items():
+            require("://" not in value, f"{name} takes a name or a path, and not a URL.")
         for source in self.source:
             check_source(source)
         require(
-            not self.evaluation.wordnet or self.pairs.languages[1] == "en",
+            not self.evaluation.wordnet or base_code(self.pairs.languages[1]) == "en",
             "WordNet's synonyms are English, and the target language is not. Set wordnet to false.",
         )
 

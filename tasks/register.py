@@ -8,11 +8,12 @@ from prefect.cache_policies import NO_CACHE
 from .attendance import attending
 from .locks import alias_lock
 from .messages import say
-from .model_names import CHAMPION
+from .model_names import CHALLENGER, CHAMPION
 from .prepared import Prepared
 from .recipe import Recipe
 from .tracking.artifact_names import REPORT
 from .tracking.lineage import Lineage
+from .tracking.model_files import damage_to_champion
 from .tracking.registry import Registry
 from .tracking.runs import Run
 
@@ -29,7 +30,9 @@ class Registration:
 def register(recipe: Recipe, data: Prepared, run: Run) -> Registration:
     registry = Registry(recipe.name)
     version = registry.of_run(run.id)
-    if version and "verdict" in run.tags:
+    verdict = run.tags.get("verdict")
+    # A challenger is judged again if the champion that it lost to can no longer be used.
+    if version and verdict and not (verdict == CHALLENGER and damage_to_champion(recipe.name)):
         return Registration(int(version.version), False, version.tags.get("reason", ""))
 
     from .tracking.logged_model import log_model
@@ -41,8 +44,7 @@ def register(recipe: Recipe, data: Prepared, run: Run) -> Registration:
         tags = Lineage.from_tags(run.tags).tags() | scores | {"caveat": run.tags["caveat"]}
         version = version or registry.add(log_model(run, is_translator=bool(recipe.direction)), run.id, tags)
         number = int(version.version)
-        with alias_lock(recipe.name):
-            alias, reason = pass_through_gate(registry, number, run, data, recipe)
+        alias, reason = pass_through_gate(registry, number, run, data, recipe, lambda: alias_lock(recipe.name))
         run.log_text(report_of(registry.version(number)), REPORT)
         run.finish()
         run.tag("verdict", alias)  # last, because a run with a verdict is never taken up again

@@ -28,5 +28,5 @@ def tokenize(recipe: Recipe, text: TextFolder, parent: str | None) -> Path:
         given = digest_tokenizer(parents_folder) if parents_folder else pretrained and pretrained.as_json()
         settings = given or asdict(recipe.tokenizer), recipe.direction
         path = Workspace.current().tokens / digest(text.facts()["hash"], settings, VERSION)
-        make_once(path, fill)
+        make_once(path, fill, objective_of(recipe).token_files)
     return path

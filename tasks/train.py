@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from transformer import checksums
 from transformer.plan import Plan
 
 from .attendance import attending
@@ -46,7 +47,7 @@ def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: Model | None = Non
     from transformer.sizing import moved, plan_training
 
     if stored := run.tags.get(PLAN):
-        return moved(Plan.from_json(stored), recipe.device)
+        return moved(Plan.from_json(stored), recipe.training, recipe.device)
     parent = parent or (load_model(data.parent, "cpu") if data.parent else None)
     plan = plan_training(open_tokens(data.tokens), recipe.model, recipe.training, recipe.budget, recipe.device, parent)
     run.tag(PLAN, plan.as_json())
@@ -61,7 +62,7 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
 
     parent, inherited = load_with_exposure(data.parent, "cpu") if data.parent else (None, Exposure())
     log = TrainingLog(run)
-    log.fetch_checkpoint(standing_in(log.checkpoint).step)
+    log.fetch_checkpoint()
     started = time.monotonic()  # a slow download must not eat the budget
     plan, earlier = plan_of(recipe, data, run, parent), standing_in(log.checkpoint)
     _announce(plan, data, earlier.step)
@@ -73,13 +74,17 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
 
         def report(now: Progress) -> None:
             log.add({"train_loss": now.loss, "validation_loss": now.validation_loss}, now.step)
+            if now.warning:
+                say(now.warning)
             if now.has_checkpoint:
                 log.add_checkpoint(now.step)
             show(now.done, f"loss {now.loss:.3f}, {timedelta(seconds=round(now.seconds_left))} left, step {now.step}")
 
+        show(None, "is compiling the network first" if plan.training.compile else "")
         model = training.train(open_tokens(data.tokens), plan, parent, report, started, log.checkpoint)
         model.save(Path(folder))
         Exposure(data.text.fingerprints(TRAIN, VALIDATION), inherited.everything()).save(Path(folder))
+        checksums.record_all(Path(folder))
         log.add({"train_seconds": earlier.seconds + time.monotonic() - started, "parameters": model.network.size()})
         log.add_weights(Path(folder))
 

@@ -9,7 +9,6 @@ from .objectives import objective_of
 from .outputs import digest
 from .prepared import Prepared
 from .recipe import Recipe
-from .tracking.artifact_names import WEIGHTS
 from .tracking.model_files import load_model
 from .tracking.runs import Run
 
@@ -18,7 +17,7 @@ from .tracking.runs import Run
 def validate(recipe: Recipe, data: Prepared, run: Run) -> None:
     if "validated" in run.tags:
         return
-    with attending(run), run.downloaded(WEIGHTS) as weights:
+    with attending(run), run.weights() as weights:
         objective = objective_of(recipe)
         examples = objective.examples(data.text, VALIDATION)
         _, metrics = objective.score(load_model(str(weights), recipe.device), examples)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tasks.metrics.wording import describe
 from tasks.workspace import Workspace
+from transformer.errors import UserError
 
 from .options import AsJson, print_json, print_table
 
@@ -42,6 +43,7 @@ def promote(name: str, version: int, /) -> None:
         version: The version's number.
     """
     with _moving_champion(name, version) as registry:
+        _require_whole(name, version)
         registry.promote(version)
 
 
@@ -52,7 +54,16 @@ def rollback(name: str, /) -> None:
         name: The registered model.
     """
     with _moving_champion(name, "champion") as registry:
+        for restored in registry.predecessors()[-1:]:
+            _require_whole(name, restored)
         registry.rollback()
+
+
+def _require_whole(name: str, version: int) -> None:
+    from tasks.tracking.model_files import damage_to
+
+    if damage := damage_to(f"{name}/{version}"):
+        raise UserError(f"{damage.problem} Name another version with `hustings promote`.")
 
 
 @contextmanager
@@ -83,7 +94,8 @@ def versions() -> Iterator[dict[str, Any]]:
         aliases = registry.aliases()
         for version in registry.versions():
             created = datetime.fromtimestamp(version.creation_timestamp / 1000, UTC)
-            scores = {name: version.tags.get(f"test_{name}") for name in SCORES}
+            is_ours = "data_hash" in version.tags  # other people's tags can hold anything
+            scores = {name: is_ours and version.tags.get(f"test_{name}") for name in SCORES}
             yield {
                 "name": registry.name,
                 "version": int(version.version),

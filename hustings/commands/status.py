@@ -63,11 +63,22 @@ def _from_prefect() -> dict[str, Any]:
 
 
 def _champions() -> dict[str, Any]:
+    from tasks.tracking.model_files import damage_to_champion
+
     from .registry import score_of, versions
 
-    rows = [
-        {"champion": f"{row['name']}/{row['version']}", "test score": score_of(row), "registered": row["registered"]}
-        for row in versions()
-        if "champion" in row["aliases"]
+    every = list(versions())
+    champions = {row["name"]: row for row in every if "champion" in row["aliases"]}
+    latest = {row["name"]: row for row in every if score_of(row)}  # other people's models have no score of ours
+    problems = [
+        f"{name} has no champion. Of {name}/{row['version']}, the gate said: {row['reason'] or 'nothing yet.'}"
+        for name, row in latest.items()
+        if name not in champions
     ]
-    return {"champions": rows}
+    if Workspace.current().database:  # a remote registry's would all have to be downloaded
+        problems += [str(damage) for name in latest if (damage := damage_to_champion(name))]
+    rows = [
+        {"champion": f"{name}/{row['version']}", "test score": score_of(row), "registered": row["registered"]}
+        for name, row in champions.items()
+    ]
+    return {"champions": rows, "problems": problems}

@@ -103,9 +103,10 @@ def sweep(
     options, values = options or Training(), _grid(grid)
     checked = options.recipe(recipe)
     trials_of(values, one_at_a_time)  # a mistake is refused before any work
-    outcome = _connected_flow("sweep", pool)(
-        values, one_at_a_time=one_at_a_time, **options.parameters(checked), pool=pool
-    )
+    flow = _connected_flow("sweep", pool)
+    from tasks.queries import hidden_in
+
+    outcome = flow(hidden_in(values), one_at_a_time=one_at_a_time, **options.parameters(checked), pool=pool)
     if as_json:
         trials = [asdict(trial) for trial in outcome.trials]
         print_json({**asdict(outcome.winner), "sweep_run_id": outcome.sweep_run_id, "trials": trials})

@@ -37,11 +37,12 @@ def translate(
         to: For hf:google-t5/t5-small, the language: fr (the default), de or ro.
         encoding: That of standard input, if it is not UTF-8, UTF-16 or Windows-1252.
     """
-    from tasks.corpus.languages import code_of
+    from tasks.corpus.languages import base_code, code_of
 
     decoding = (decoding or Decoding()).wide_enough_for(n_best)
     translator = load_translator(model, ("en", code_of(to)), device)
-    require(code_of(to) in ("", translator.languages[1]), f"{model} translates only to {translator.languages[1]}.")
+    target = translator.languages[1]
+    require(code_of(to) in ("", target, base_code(target)), f"{model} translates only to {target}.")
 
     def show(lines: list[str]) -> None:
         for first in range(0, len(lines), LINES_AT_ONCE):

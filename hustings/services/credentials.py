@@ -1,10 +1,13 @@
-"""The Prefect server's secret, and the prefect.toml that hands it to the `prefect` command."""
+"""The workspace's secret, and the files that hand it to MLflow's server and to the `prefect` command."""
 
 import os
+import re
 import secrets
-from contextlib import suppress
 from pathlib import Path
 
+from filelock import FileLock
+
+from tasks.outputs import digest
 from tasks.workspace import Workspace
 from transformer.errors import require
 
@@ -16,11 +19,35 @@ SETTINGS_HEADER = "# Written by `hustings up`, and removed by `hustings down`. I
 def read_secret(workspace: Workspace) -> str:
     """The workspace's secret, which is made on first use."""
     path = workspace.services / SECRET_FILE
-    if not path.exists():
-        workspace.make_services_folder()
-        with suppress(FileExistsError):
+    workspace.make_services_folder()
+    with FileLock(workspace.services / "secret.lock"):
+        # A file that was cut short would be a weak password, or none.
+        if not (path.exists() and re.fullmatch(rb"[^:]+:.{12,}", path.read_bytes().strip())):
+            path.unlink(missing_ok=True)
             _write_private(path, f"hustings:{secrets.token_urlsafe(24)}\n")
     return path.read_text(encoding="utf-8").strip()
+
+
+def mlflow_auth_settings(workspace: Workspace) -> dict[str, str]:
+    """The variables that make MLflow's server ask for the secret. It has one user, who may do anything."""
+    secret = read_secret(workspace)
+    user, _, password = secret.partition(":")
+    # MLflow reads the password only into a new database, so each secret has a database of its own.
+    database = f"mlflow-users-{digest(secret)[:8]}.db"
+    settings = workspace.services / "mlflow-auth.ini"
+    lines = [
+        "default_permission = NO_PERMISSIONS",
+        "auth_cache_ttl_seconds = 600",
+        f"database_uri = sqlite:///{database}",
+    ]
+    if not settings.exists() or database not in settings.read_text(encoding="utf-8", errors="replace"):
+        settings.write_text("\n".join(["[mlflow]", *lines, ""]), encoding="utf-8")
+    return {
+        "MLFLOW_AUTH_CONFIG_PATH": str(settings),
+        "MLFLOW_AUTH_ADMIN_USERNAME": user,
+        "MLFLOW_AUTH_ADMIN_PASSWORD": password,
+        "MLFLOW_FLASK_SERVER_SECRET_KEY": digest(secret, "sessions"),
+    }
 
 
 def write_settings_file(workspace: Workspace, api_url: str) -> None:

@@ -10,10 +10,10 @@ import psutil
 from prefect import get_client
 from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.client.schemas.sorting import FlowRunSort
-from prefect.events.filters import EventFilter
 from prefect.states import Cancelled, Crashed
 
 from tasks import labels
+from tasks.locks import free_abandoned_locks
 from tasks.outputs import digest
 from tasks.signs_of_life import forget, is_alive
 from tasks.workspace import Workspace
@@ -22,7 +22,7 @@ from .flow_runs import flow_runs
 from .processes import Service
 
 POLL_SECONDS = 3
-SILENCE = timedelta(minutes=10)  # three of Prefect's heartbeats, for a run on another machine
+SILENCE = timedelta(minutes=10)  # without a heartbeat, for a run on another machine
 STARTING = timedelta(seconds=20)  # from when a worker takes a run until its process exists
 FORGOTTEN_AFTER = timedelta(days=7)
 MOST_FRUITLESS = 3
@@ -54,6 +54,7 @@ class Janitor:
         self._drop_missed()
 
     def bury(self) -> None:
+        free_abandoned_locks(self.workspace)
         here = is_alive(self.workspace)
         runs = flow_runs(self.client, *UNFINISHED)
         others = [run for run in runs if str(run.id) not in here]
@@ -78,14 +79,9 @@ class Janitor:
         return {id for id in deployed if str(id) not in alive}
 
     def _is_silent(self, run: FlowRun) -> bool:
-        """No heartbeat reaches a server that is down, so silence counts only while it answers."""
-        since = datetime.now(UTC) - SILENCE
-        if not run.state or max(run.state.timestamp, self._in_touch_since) > since:
-            return False
-        lately = EventFilter.model_validate(
-            {"occurred": {"since": since}, "resource": {"id": [f"prefect.flow-run.{run.id}"]}}
-        )
-        return not self.client.read_events(lately, limit=1).events
+        """Each heartbeat updates the run. None reaches a server that is down, so that time does not count."""
+        last_heard = max(filter(None, [run.updated, run.state.timestamp if run.state else None, self._in_touch_since]))
+        return datetime.now(UTC) - last_heard > SILENCE
 
     def _take_up(self, run: FlowRun) -> str:
         """Returns what became of it."""

@@ -18,11 +18,8 @@ from .processes import LOOPBACK, Service, answers, free_port
 
 NAMES = ("prefect", "mlflow", "worker", "gpu-worker", "supervisor")  # in the order of starting
 PREFECT_PORT, MLFLOW_PORT, GPU = "HUSTINGS_PREFECT_PORT", "HUSTINGS_MLFLOW_PORT", "HUSTINGS_GPU_WORKER"
-OWN_SETTINGS = {
-    "prefect": {"PREFECT_UI_API_URL": "/api"},  # so that the UI works as localhost too
-    # Job execution would add a dozen processes and 2 GB.
-    "mlflow": {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"},
-}
+# Job execution would add a dozen processes and 2 GB.
+MLFLOW_SETTINGS = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
 
 
 @dataclass(frozen=True)
@@ -51,16 +48,21 @@ class Stack:
             shared |= {**local_settings(workspace), "PREFECT_API_URL": f"{address(self.prefect_port)}/api"}
 
         store = ["--backend-store-uri", workspace.tracking_uri, "--artifacts-destination", workspace.artifacts.as_uri()]
+        own = {
+            "prefect": {"PREFECT_UI_API_URL": "/api"},  # so that the UI works as localhost too
+            "mlflow": MLFLOW_SETTINGS | credentials.mlflow_auth_settings(workspace),
+        }
+        listening = ["--host", LOOPBACK, "--port", mlflow_port, "--workers", "1"]
         commands = {
             "prefect": ["prefect", "server", "start", "--host", LOOPBACK, "--port", prefect_port],
-            "mlflow": ["mlflow", "server", *store, "--host", LOOPBACK, "--port", mlflow_port, "--workers", "1"],
+            "mlflow": ["mlflow", "server", "--app-name", "basic-auth", *store, *listening],
             "worker": ["hustings", "worker", "--pool", "cpu"],
             "gpu-worker": ["hustings", "worker", "--pool", "gpu"],
             "supervisor": ["hustings.services.supervisor"],
         }
         is_wanted = {"prefect": self.prefect_port, "mlflow": self.mlflow_port, "gpu-worker": self.has_gpu}
         return {
-            name: Service(name, workspace, command, shared | OWN_SETTINGS.get(name, {}))
+            name: Service(name, workspace, command, shared | own.get(name, {}))
             for name, command in commands.items()
             if is_wanted.get(name, True)
         }
@@ -114,15 +116,16 @@ def start(workspace: Workspace, prefect_port: int | None, mlflow_port: int | Non
             require(service.is_running(), f"The {name} service did not start. See {service.log}.")
         on_failure.pop_all()
 
-    prefect = users_prefect or ""
+    prefect, secret = users_prefect or "", workspace.services / credentials.SECRET_FILE
     if stack.prefect_port:
         credentials.write_settings_file(workspace, f"{address(stack.prefect_port)}/api")
-        prefect = f"{address(stack.prefect_port)}  (its password is in {workspace.services / credentials.SECRET_FILE})"
+        prefect = address(stack.prefect_port)
     mlflow = address(stack.mlflow_port) if stack.mlflow_port else without_password(workspace.tracking_uri)
     return {
         "Prefect": prefect,
         "MLflow": mlflow,
-        "Workers": "cpu" + ", gpu" * stack.has_gpu,
+        **({"Login": f"NAME:PASSWORD is in {secret}"} if stack.prefect_port or stack.mlflow_port else {}),
+        "Workers": "cpu, gpu" if stack.has_gpu else "cpu",
         "Logs": str(workspace.services),
     }
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from transformer.languages import primary_language
+
 # By two-letter code: the English name, then other codes and names. Any other language works by its code alone.
 NAMES = {
     code: names
@@ -30,8 +32,13 @@ def code_of(name: str) -> str:
     return CODES.get(name.strip().lower(), name.strip().lower())
 
 
-def english_name(code: str) -> str:
-    return NAMES[code][0].title() if code in NAMES else code
+def base_code(tag: str) -> str:
+    """zh-CN and zho_Hans are both zh."""
+    return code_of(primary_language(tag))
+
+
+def english_name(tag: str) -> str:
+    return NAMES[base_code(tag)][0].title() if base_code(tag) in NAMES else tag
 
 
 def englishness(sentences: Iterable[str]) -> int:

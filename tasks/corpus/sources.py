@@ -1,16 +1,16 @@
 """Keep a copy of a source in data/raw, under the hash of its content."""
 
 import json
-import re
 import shutil
-from pathlib import Path, PurePosixPath
-from urllib.parse import unquote, urlsplit
+from pathlib import Path
+from typing import Any
 
 from transformer.errors import require
 
-from ..outputs import digest, digest_files, publish, scratch_folder
+from ..console import console
+from ..outputs import digest, digest_files, publish, remove, scratch_folder
 from ..workspace import Workspace
-from .addresses import is_path, is_url, relative, require_present
+from .addresses import file_name, is_path, is_url, relative, require_present
 from .archives import visible_files
 from .packaged import PACKAGED
 from .web import fetch
@@ -32,14 +32,17 @@ def readable(source: str, workspace: Workspace) -> Path:
     return Path(source) if is_path(source) else snapshot(source, workspace)
 
 
+def latest_copies(raw: Path) -> list[Path]:
+    """The latest copy of each source."""
+    return [raw / latest["copy"] for record in raw.glob("latest/*.json") if (latest := _read_record(record))]
+
+
 def _download(url: str, raw: Path) -> Path:
-    record = _record_file(url, raw)
-    latest = json.loads(record.read_text(encoding="utf-8")) if record.exists() else {}
-    conditions = latest["conditions"] if latest and (raw / latest["copy"]).exists() else {}
-    name = re.sub(r"[^\w.-]", "_", PurePosixPath(unquote(urlsplit(url).path)).name).strip(".")[-100:]
+    latest = _read_record(_record_file(url, raw))
+    conditions = latest["conditions"] if latest and _is_usable((raw / latest["copy"]).parent) else {}
 
     with scratch_folder(raw) as folder:
-        next_conditions = fetch(url, folder / (name or "download"), conditions)
+        next_conditions = fetch(url, folder / file_name(url), conditions)
         if next_conditions is None:
             return raw / latest["copy"]
         copy = _keep(folder, raw)
@@ -56,6 +59,14 @@ def _record(source: str, copy: Path, raw: Path, conditions: dict[str, str]) -> N
         (folder / record.name).replace(record)
 
 
+def _read_record(record: Path) -> dict[str, Any]:
+    """Without a record, or with a damaged one, the source is just downloaded again."""
+    try:
+        return json.loads(record.read_bytes())
+    except FileNotFoundError, ValueError:
+        return {}
+
+
 def _record_file(source: str, raw: Path) -> Path:
     return raw / "latest" / f"{digest(source)}.json"
 
@@ -68,7 +79,7 @@ def _copy(source: Path, workspace: Workspace) -> Path:
     files = visible_files(source) if source.is_dir() else [source]
     require(files, f"{source} is empty. Check --source.")
     copy = workspace.raw / digest_files(source.parent, files) / source.name
-    if copy.exists():
+    if _is_usable(copy.parent):
         return copy
     with scratch_folder(workspace.raw) as folder:
         for file in files:
@@ -88,6 +99,19 @@ def _export(source: str, raw: Path) -> Path:
 def _keep(folder: Path, raw: Path) -> Path:
     """Publish a scratch folder that holds one file or folder, under the hash of what was really written."""
     (entry,) = folder.iterdir()
-    target = raw / digest_files(folder, (path for path in folder.rglob("*") if path.is_file()))
-    publish(folder, target)
+    target = raw / _hash_of(folder)
+    if not _is_usable(target):
+        publish(folder, target)
     return target / entry.name
+
+
+def _is_usable(folder: Path) -> bool:
+    """Whether a copy is there and whole. One that is damaged is removed, so that it can be made again."""
+    if folder.exists() and _hash_of(folder) != folder.name:
+        console.print(f"The copy of the source in {folder} is damaged. Copying it again.")
+        remove(folder)
+    return folder.exists()
+
+
+def _hash_of(folder: Path) -> str:
+    return digest_files(folder, (path for path in folder.rglob("*") if path.is_file()))

@@ -6,6 +6,7 @@ import numpy as np
 
 from transformer.devices import choose_device
 
+from ..corpus.languages import base_code
 from .pretrained import loading
 from .tally import Tally, mean_of
 
@@ -17,7 +18,7 @@ PARTS = ("precision", "recall", "f1")
 
 class BertScore:
     def __init__(self, language: str, device: str) -> None:
-        name = MODELS.get(language, MULTILINGUAL)
+        name = MODELS.get(base_code(language), MULTILINGUAL)
         with loading(name):
             from bert_score import BERTScorer
             from bert_score.utils import model2layers
@@ -25,6 +26,10 @@ class BertScore:
             owner = "FacebookAI" if name.startswith("roberta") else "google-bert"
             self._scorer = BERTScorer(f"{owner}/{name}", model2layers[name], device=choose_device(device))
         self.signature: str = self._scorer.hash
+        if name.startswith("roberta"):
+            # The library asks for the space before the first word in a way that transformers 5 ignores.
+            self._scorer._tokenizer.backend_tokenizer.pre_tokenizer.add_prefix_space = True
+            self.signature += "_prefix-space"
 
     def __call__(self, translations: Sequence[str], references: Sequence[str]) -> dict[str, Tally]:
         """An empty translation scores 0. The library would fail on it."""

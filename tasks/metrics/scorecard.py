@@ -131,7 +131,7 @@ class Scorer:
 
         folder = Workspace.current().baselines / digest(name, self.languages, sources, references, self.card.signatures)
         try:
-            make_once(folder, score)
+            make_once(folder, score, ["line.json"])
             self.card.lines.append(Line(**json.loads((folder / "line.json").read_bytes())))
         except UserError as error:
             self.card.notes.append(f"No baseline. {error}")
@@ -163,5 +163,5 @@ def baseline_translations(name: str, languages: tuple[str, str], sources: list[s
         (folder / "translations.json").write_text(json.dumps(T5(name, languages, device).translate(sources)))
 
     folder = Workspace.current().baselines / digest(name, languages, sources)
-    make_once(folder, translate)
+    make_once(folder, translate, ["translations.json"])
     return json.loads((folder / "translations.json").read_bytes())

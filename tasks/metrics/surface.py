@@ -10,11 +10,11 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from transformer.errors import UserError, require
 
-from ..corpus.languages import english_name
+from ..corpus.languages import base_code, english_name
 from .tally import Metric, Tally, mean_of
 
 # Languages without spaces. sacrebleu's own choice for Japanese needs MeCab and its dictionary.
-TOKENIZERS = {"zh": "zh", "ja": "char", "th": "char", "km": "char", "lo": "char", "my": "char"}
+TOKENIZERS = {"zh": "zh", "yue": "zh"} | dict.fromkeys(["ja", "th", "km", "khm", "lo", "lao", "my", "mya"], "char")
 
 Signed = tuple[Tally, str]
 
@@ -57,7 +57,7 @@ def wordnet() -> object:
 
 
 def _bleu(language: str) -> BLEU:
-    return BLEU(tokenize=TOKENIZERS.get(language, "13a"), force=True)  # force: a corpus may come tokenized
+    return BLEU(tokenize=TOKENIZERS.get(base_code(language), "13a"), force=True)  # force: a corpus may come tokenized
 
 
 def _counted(name: str, scorer: BLEU | CHRF, translations: Sequence[str], references: Sequence[str]) -> Signed:

@@ -7,7 +7,7 @@ from transformer.devices import choose_device
 from transformer.errors import require
 from transformer.segments import PieceTranslator, Reach, Scored
 
-from ..corpus.languages import english_name
+from ..corpus.languages import base_code, english_name
 from .pretrained import loading
 
 DIRECTIONS = (("en", "fr"), ("en", "de"), ("en", "ro"))
@@ -19,7 +19,7 @@ REACH = Reach(sentences=1, tokens=200, growth=3)
 def lacks(languages: tuple[str, str]) -> str:
     """Why T5 has no score in this direction, if it has none."""
     source, target = map(english_name, languages)
-    return "" if languages in DIRECTIONS else f"T5 does not translate {source} to {target}."
+    return "" if tuple(map(base_code, languages)) in DIRECTIONS else f"T5 does not translate {source} to {target}."
 
 
 class T5(PieceTranslator):

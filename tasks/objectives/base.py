@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from transformer.tokenizer import Tokenizer
 
 from ..corpus.fingerprints import Hashes
+from ..corpus.splits import SPLITS
 from ..corpus.text_folder import AnyCorpus, TextFolder
 from ..metrics.findings import Findings
 from ..metrics.tally import Tally
@@ -41,8 +42,18 @@ class Objective(ABC):
 
     TRIVIAL_MODEL: ClassVar[str]
     DECIDING_METRIC: ClassVar[str]
+    ROWS_FILE: ClassVar[str]
+    TOKENIZER_FILES: ClassVar[tuple[str, ...]]
 
     recipe: Recipe
+
+    @property
+    def text_files(self) -> list[str]:
+        return ["corpus.json", self.ROWS_FILE, *(f"{split}.fingerprints.npy" for split in SPLITS)]
+
+    @property
+    def token_files(self) -> list[str]:
+        return [*self.TOKENIZER_FILES, *(f"{split}.parquet" for split in SPLITS)]
 
     @abstractmethod
     def read(self, sources: Sequence[Path]) -> AnyCorpus: ...

@@ -42,6 +42,7 @@ CHECKED_SAMPLES, REAL_CHARACTERS = 10, 5000  # for the measure of copying
 class LanguageModelling(Objective):
     TRIVIAL_MODEL = "a unigram model"
     DECIDING_METRIC = "bits_per_byte"
+    ROWS_FILE, TOKENIZER_FILES = "documents.parquet", (Tokenizer.FILE,)
 
     def read(self, sources: Sequence[Path]) -> Corpus:
         return build_corpus(sources, self.recipe.split, self.recipe.reading)

@@ -39,6 +39,7 @@ NOTHING_HELD_OUT = "Nothing was held out: the scores are on the pairs that it wa
 class Translation(Objective):
     TRIVIAL_MODEL = "handing back the source"
     DECIDING_METRIC = "chrf"
+    ROWS_FILE, TOKENIZER_FILES = "pairs.parquet", (Tokenizer.FILE, PairTokenizer.FILE)
 
     def read(self, sources: Sequence[Path]) -> PairCorpus:
         return build_pairs(sources, self.recipe.pairs, self.recipe.split, self.recipe.reading.encoding)

@@ -81,7 +81,8 @@ class Verdict:
     shortfall: float = 0.0
 
 
-def judge_first(candidate: Candidate, objective: Objective, data: Prepared) -> Verdict:
+def judge_first(candidate: Candidate, objective: Objective, data: Prepared, is_first: bool = True) -> Verdict:
+    """For a model that has no champion, or none that can be scored."""
     examples = objective.examples(data.text, TEST)
     fair = objective.unseen(examples, candidate.exposure.inherited)
     if not fair:
@@ -89,13 +90,20 @@ def judge_first(candidate: Candidate, objective: Objective, data: Prepared) -> V
     trivial = objective.trivial([examples[place] for place in fair], data.tokens)
     comparison = Comparison.of(candidate.tally[fair], trivial, objective.recipe.split.holds_out)
     if comparison.deficit < 0:
-        return Verdict(True, f"It is the first to beat {objective.TRIVIAL_MODEL}: {comparison}.", comparison)
+        beats = "is the first to beat" if is_first else "beats"
+        return Verdict(True, f"It {beats} {objective.TRIVIAL_MODEL}: {comparison}.", comparison)
     return Verdict(False, f"It does not beat {objective.TRIVIAL_MODEL}: {comparison}. Train it for longer.", comparison)
 
 
+def other_task(candidate: Lineage, champion: Lineage) -> Verdict | None:
+    if candidate.direction == champion.direction:
+        return None
+    return Verdict(False, f"It is {candidate.task}, and the champion {champion.task}. {REMEDY}")
+
+
 def judge(candidate: Candidate, champion: Champion, objective: Objective, text: TextFolder) -> Verdict:
-    if candidate.lineage.direction != champion.lineage.direction:
-        return Verdict(False, f"It is {candidate.lineage.task}, and the champion {champion.lineage.task}. {REMEDY}")
+    if refusal := other_task(candidate.lineage, champion.lineage):
+        return refusal
     held = share_found(champion.exposure.own, text.fingerprints(*SPLITS))
     if held < 0.5:
         return Verdict(False, f"The corpus holds only {held:.0%} of the champion's training text. {REMEDY}")

@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+import yaml
+
+from transformer import checksums
 from transformer.config import HUB_PREFIX
-from transformer.errors import UserError, require
-from transformer.locating import holds_a_model, weights_in
+from transformer.errors import DamagedError, UserError, require
+from transformer.locating import REMEDY, WEIGHTS_FILE, holds_a_model, verify_model, weights_in
 
 from ..model_names import CHAMPION, REGISTERED
 from ..outputs import publish, scratch_folder
@@ -70,26 +73,74 @@ def registered_version(model: str) -> ModelVersion | None:
 
 @contextmanager
 def model_folder(model: str) -> Iterator[Path]:
-    """The whole logged model."""
-    if (reference := REGISTERED.fullmatch(model)) and (local := local_folder(**reference.groupdict())):
-        yield local
-        return
-    version = registered_version(model)
-    if version is None:
+    """The whole logged model. Damage that is found within the block is reported with the registry's remedies."""
+    reference = REGISTERED.fullmatch(model)
+    local = local_folder(**reference.groupdict()) if reference else None
+    version = None if local else registered_version(model)
+    if not (local or version):
         folder = Path(model).expanduser()
         require(holds_a_model(folder), f"{model} is not a model's folder. `hustings export` makes one.")
         yield folder
         return
+    try:
+        with _downloaded(version) if version else nullcontext(cast(Path, local)) as folder:
+            if not holds_a_model(folder):
+                raise DamagedError(f"{weights_in(folder) / WEIGHTS_FILE} is missing.")
+            yield folder
+    except DamagedError as error:
+        name = reference["name"] if reference else model
+        remedy = f"Train {name} again, or choose another version with `hustings rollback` or `hustings promote`."
+        raise DamagedError(f"{model} cannot be used: {error.problem}", remedy) from None
 
+
+@contextmanager
+def _downloaded(version: ModelVersion) -> Iterator[Path]:
     from mlflow.artifacts import download_artifacts
     from mlflow.exceptions import MlflowException
 
+    uri = f"models:/{version.name}/{version.version}"
     with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         try:
-            folder = Path(download_artifacts(f"models:/{version.name}/{version.version}", dst_path=temporary))
+            yield Path(download_artifacts(uri, dst_path=temporary))
+        except DamagedError as error:
+            raise DamagedError(error.problem.replace(temporary, uri)) from None
         except MlflowException as error:
-            raise UserError(f"The files of {model} cannot be read. {error}") from None
-        yield folder
+            if error.error_code == "RESOURCE_DOES_NOT_EXIST":  # a server that is away is no sign of damage
+                raise DamagedError(f"The files of {uri} are missing.") from None
+            raise UserError(f"The files of {uri} cannot be read. {error}") from None
+
+
+def verify_folder(folder: Path) -> None:
+    """The weights, and in an MLflow model the code that runs them and the file that describes them."""
+    verify_model(weights_in(folder))
+    if weights_in(folder) == folder:
+        return
+    for package in folder.glob("code/*/"):
+        checksums.verify(package, remedy=REMEDY)
+    file = folder / "MLmodel"
+    try:
+        file = folder / Path(yaml.safe_load(file.read_bytes())["flavors"]["python_function"]["model_code_path"]).name
+        is_whole = b"set_model(" in file.read_bytes().rstrip().rpartition(b"\n")[2]
+    except FileNotFoundError, yaml.YAMLError, KeyError, TypeError:
+        is_whole = False
+    if not is_whole:
+        raise DamagedError(f"{file} is damaged.", REMEDY)
+
+
+def damage_to(model: str) -> DamagedError | None:
+    try:
+        with model_folder(model) as folder:
+            verify_folder(folder)
+    except DamagedError as error:
+        return error
+    return None
+
+
+def damage_to_champion(name: str) -> DamagedError | None:
+    from .registry import Registry
+
+    number = Registry(name).aliases().get(CHAMPION)
+    return damage_to(f"{name}/{number}") if number else None
 
 
 def report_of_model(model: str) -> str:
@@ -106,6 +157,7 @@ def export(model: str, target: Path) -> None:
     is_free = not target.exists() or (target.is_dir() and not any(target.iterdir()))
     require(is_free, f"{target} is not empty. Name a new folder.")
     with model_folder(model) as folder, scratch_folder(target.parent) as copy:
+        verify_folder(folder)
         shutil.copytree(folder, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
         if registered_version(model):
             (copy / REPORT).write_text(report_of_model(model), encoding="utf-8")

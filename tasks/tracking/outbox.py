@@ -1,5 +1,6 @@
 """Send things to a server from another thread, so that one that is slow or restarting never stops training."""
 
+import errno
 import threading
 import time
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from contextvars import copy_context
 from typing import Self
 
 SECONDS = 2.0  # between rounds; a call to MLflow costs as much as a small training step
+LASTING_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES}  # waiting mends none of these
 
 
 class Outbox:
@@ -17,23 +19,33 @@ class Outbox:
         self._parcels: dict[str, Callable[[], object]] = {}
         self._lock = threading.Lock()
         # Prefect keeps its settings in a context variable.
-        self._thread = threading.Thread(target=copy_context().run, args=[self._run], daemon=True)
-        self._last_error: Exception | None = None
+        self._thread = threading.Thread(target=self._run, context=copy_context(), daemon=True)
+        self._errors: dict[str, Exception] = {}  # of each subject whose latest try failed
 
     def put(self, subject: str, send: Callable[[], object]) -> None:
         with self._lock:
             self._parcels[subject] = send
 
+    def withdraw(self, subject: str) -> None:
+        with self._lock:
+            self._parcels.pop(subject, None)
+
     def finish_with(self, send: Callable[[], object], patience: float) -> None:
         """Send this and all else, or raise what stood in the way for `patience` seconds."""
         self.put("last", send)
+        self._errors.clear()  # everything gets another try
         self._closing.set()
         deadline = time.monotonic() + patience
-        # Waiting does not mend a full disk, or any other fault of this machine.
-        while self._thread.is_alive() and time.monotonic() < deadline and not getattr(self._last_error, "errno", None):
+        while self._thread.is_alive() and time.monotonic() < deadline:
+            for error in self._standing_errors():
+                if getattr(error, "errno", None) in LASTING_FAULTS:
+                    raise error
             self._thread.join(0.2)
         if self._parcels:
-            raise self._last_error or TimeoutError("The server did not answer.")
+            raise next(iter(self._standing_errors()), TimeoutError("The server did not answer."))
+
+    def _standing_errors(self) -> list[Exception]:
+        return [error for subject, error in self._errors.copy().items() if subject in self._parcels]
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -58,8 +70,9 @@ class Outbox:
             try:
                 send()
             except Exception as error:  # clients raise many kinds, and none may end the thread
-                self._last_error = error
+                self._errors[subject] = error
                 continue
+            self._errors.pop(subject, None)
             with self._lock:
-                if self._parcels[subject] is send:
+                if self._parcels.get(subject) is send:
                     del self._parcels[subject]

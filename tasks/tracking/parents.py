@@ -7,23 +7,36 @@ from pathlib import Path
 from transformer.config import HUB_PREFIX
 from transformer.errors import require
 from transformer.hub import pretrained_tokenizer
-from transformer.locating import weights_in
+from transformer.locating import verify_model, weights_in
 from transformer.pair_tokenizer import PairTokenizer
 from transformer.tokenizer import Tokenizer
 
+from ..console import console
 from ..model_names import CHAMPION
 from ..recipe import Recipe
-from .model_files import model_folder, registered_version
+from .model_files import damage_to, model_folder, registered_version
 from .registry import Registry
 
 
 def parent_of(recipe: Recipe) -> str | None:
     """`start_from` with its alias resolved, so that every stage gets the same version."""
     starts_from_itself = recipe.start_from in (recipe.name, f"{recipe.name}@{CHAMPION}")
-    if not recipe.start_from or (starts_from_itself and CHAMPION not in Registry(recipe.name).aliases()):
+    if not recipe.start_from:
         return None
+    if starts_from_itself:
+        return _latest_whole_champion(Registry(recipe.name))
     version = registered_version(recipe.start_from)
     return f"{version.name}/{version.version}" if version else recipe.start_from
+
+
+def _latest_whole_champion(registry: Registry) -> str | None:
+    """None if there is none, so that training starts from random weights."""
+    champion = registry.aliases().get(CHAMPION)
+    for number in [champion, *reversed(registry.predecessors())] if champion else []:
+        if not (damage := damage_to(f"{registry.name}/{number}")):
+            return f"{registry.name}/{number}"
+        console.print(f"{damage.problem} Training does not start from it.")
+    return None
 
 
 @contextmanager
@@ -31,6 +44,7 @@ def given_tokenizer(recipe: Recipe, parent: str | None) -> Iterator[tuple[Tokeni
     """A pretrained tokenizer, or the folder that holds the parent's. Its weights mean nothing under another."""
     if parent and not parent.startswith(HUB_PREFIX):
         with model_folder(parent) as folder:
+            verify_model(weights_in(folder))
             _require_same_task(recipe, parent, weights_in(folder))
             yield None, weights_in(folder)
         return

@@ -2,20 +2,25 @@
 
 from dataclasses import dataclass
 
+import mlflow
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from transformer.errors import UserError, require
 
-from ..model_names import CHALLENGER, CHAMPION, check_model_name
+from ..model_names import CHALLENGER, CHAMPION, MODEL_NAME, check_model_name
 from ..recipe import nearest
-from .store import connect, is_empty
+from .store import connect, is_empty, unless_forbidden
 
 PREDECESSORS = "predecessors"  # a model's tag: the champions that `rollback` would restore, latest last
 MOST_PREDECESSORS = 500  # a tag holds 5,000 characters
 
 
 def model_names() -> list[str]:
-    return [] if is_empty() else sorted(model.name for model in connect().search_registered_models(max_results=1000))
+    """A shared registry may hold other people's models, under names that Hustings cannot use. They are left out."""
+    if is_empty():
+        return []
+    connect()
+    return sorted(model.name for model in mlflow.search_registered_models() if MODEL_NAME.fullmatch(model.name))
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,10 @@ class Registry:
 
     def aliases(self) -> dict[str, int]:
         model = self._model()
-        return {alias: int(number) for alias, number in model.aliases.items()} if model else {}
+        aliases = {alias: int(number) for alias, number in model.aliases.items()} if model else {}
+        if aliases.get(CHALLENGER, 0) == aliases.get(CHAMPION):  # promoted by someone who may not delete an alias
+            del aliases[CHALLENGER]
+        return aliases
 
     def version(self, which: int | str) -> ModelVersion:
         """By number or by alias."""
@@ -73,13 +81,13 @@ class Registry:
         self.tag(number, shortfall=shortfall, restored=False)
         if replaced:
             self.tag(number, replaced=replaced)
-            self._set_predecessors([*self._predecessors(), replaced])
+            self._set_predecessors([*self.predecessors(), replaced])
         self._crown(number)
 
     def rollback(self) -> int:
         """Restore the champion before this one, and return its number."""
         self.version(CHAMPION)
-        predecessors = self._predecessors()
+        predecessors = self.predecessors()
         require(predecessors, f"{self.name} has no earlier champion. `hustings promote` picks any version.")
         *earlier, restored = predecessors
         self.tag(restored, restored=True)
@@ -88,11 +96,14 @@ class Registry:
         return restored
 
     def _crown(self, number: int) -> None:
+        was_challenger = self.aliases().get(CHALLENGER) == number
         connect().set_registered_model_alias(self.name, CHAMPION, str(number))
-        if self.aliases().get(CHALLENGER) == number:
-            connect().delete_registered_model_alias(self.name, CHALLENGER)
+        if was_challenger:
+            with unless_forbidden():
+                connect().delete_registered_model_alias(self.name, CHALLENGER)
 
-    def _predecessors(self) -> list[int]:
+    def predecessors(self) -> list[int]:
+        """The earlier champions, latest last."""
         model, existing = self._model(), {int(version.version) for version in self.versions()}
         recorded = model.tags.get(PREDECESSORS, "").split() if model else []
         numbers = [number for number in map(int, recorded) if number in existing]

@@ -2,7 +2,11 @@
 
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
+from transformer.errors import DamagedError
+
+from ..console import console
 from .lineage import Lineage
+from .model_files import damage_to
 from .registry import Registry
 from .runs import Run
 from .training_log import CHECKPOINT_STEP
@@ -17,21 +21,42 @@ def run_for(
     nesting = {MLFLOW_PARENT_RUN_ID: sweep.id} if sweep else {}
     earlier = {run: run.tags for run in Run.tagged(model, {"key": lineage.key, **nesting})}
     finished = [run for run, tags in earlier.items() if "verdict" in tags]
-    # One whose version was since deleted counts for nothing.
-    kept = [] if force else [run for run in finished if Registry(model).of_run(run.id)]
+    kept = None if force else _latest_registered(model, finished)
 
     for run, tags in earlier.items():
-        if run in kept:
+        if run == kept:
             return run
         if run in finished:
             break  # it has overtaken any that were cut off before it
         if "trained" in tags and not (force and "validated" in tags):  # a sweep's loser was not cut off
-            return run
+            if _has_whole_weights(run):
+                return run
+            continue
         # A checkpoint means nothing under another tokenizer, or for another parent.
         is_resumable = (tags.get("tokenizer_hash"), tags.get("parent")) == (lineage.tokenizer_hash, lineage.parent)
         if is_resumable and not kept and "trained" not in tags:
             return run
-    return kept[0] if kept else Run.start(model, lineage.tags(), name, within=sweep)
+    return kept or Run.start(model, lineage.tags(), name, within=sweep)
+
+
+def _latest_registered(model: str, runs: list[Run]) -> Run | None:
+    """A run whose version was deleted counts for nothing. If the latest version is damaged, it is trained again."""
+    for run in runs:
+        if version := Registry(model).of_run(run.id):
+            if damage := damage_to(f"{model}/{version.version}"):
+                console.print(f"{damage.problem} Training it again.")
+                return None
+            return run
+    return None
+
+
+def _has_whole_weights(run: Run) -> bool:
+    try:
+        with run.weights():
+            return True
+    except DamagedError as error:
+        console.print(f"{error.problem} Training it again.")
+        return False
 
 
 def sweep_run_for(model: str, key: str, force: bool) -> Run:

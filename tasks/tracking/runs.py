@@ -1,5 +1,6 @@
 """The MLflow run that the last three stages share."""
 
+import json
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,11 @@ from mlflow.entities import Metric, Param
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
-from .store import connect, experiment_id
+from transformer.errors import DamagedError
+from transformer.locating import verify_model
+
+from .artifact_names import WEIGHTS
+from .store import connect, experiment_id, unless_forbidden
 
 ATTENDANT = "attended_by"  # the tag of the Prefect flow run that last worked on a run
 LAST_WORD_SECONDS = 5
@@ -90,14 +95,39 @@ class Run:
         with self.downloaded(name) as path:
             return path.read_text(encoding="utf-8")
 
+    def read_json(self, name: str) -> Any:
+        file, remedy = f"{self.artifact_uri}/{name}", "Run its recipe again, with --force if it is not the latest."
+        if not self.has(name):
+            raise DamagedError(f"{file} is missing.", remedy)
+        with self.downloaded(name) as path:
+            try:
+                return json.loads(path.read_bytes())
+            except ValueError:
+                raise DamagedError(f"{file} is damaged.", remedy) from None
+
+    @contextmanager
+    def weights(self) -> Iterator[Path]:
+        """The trained model's folder, verified."""
+        remedy = "Train it again with --force."
+        if not self.has(WEIGHTS):
+            raise DamagedError(f"{self.artifact_uri}/{WEIGHTS} is missing.", remedy)
+        with self.downloaded(WEIGHTS) as folder:
+            try:
+                verify_model(folder)
+            except DamagedError as error:
+                raise DamagedError(error.problem.replace(str(folder.parent), self.artifact_uri), remedy) from None
+            yield folder
+
     @contextmanager
     def downloaded(self, artifact: str, beside: Path | None = None) -> Iterator[Path]:
         with TemporaryDirectory(prefix=".partial-", dir=beside, ignore_cleanup_errors=True) as folder:
             yield Path(connect().download_artifacts(self.id, artifact, folder))
 
-    def delete(self, artifact: str) -> None:
+    def discard(self, artifact: str) -> None:
+        """Delete what is no longer needed, if the user may."""
         if self.has(artifact):
-            get_artifact_repository(self.artifact_uri).delete_artifacts(artifact)
+            with unless_forbidden():
+                get_artifact_repository(self.artifact_uri).delete_artifacts(artifact)
 
     @contextmanager
     def attended(self, flow_run_id: str) -> Iterator[None]:

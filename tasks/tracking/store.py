@@ -1,16 +1,21 @@
 """The connection to MLflow."""
 
 import os
+import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from http import HTTPStatus
 from pathlib import Path
 
 import mlflow
 import requests
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
 
-from transformer.errors import require
+from transformer.errors import UserError, require
 
 from ..corpus.addresses import is_url
 from ..outputs import scratch_folder
@@ -19,11 +24,18 @@ from .local_store import EXPERIMENT_PREFIX, mend_paths
 
 OPENS_ON_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # the UI would open on traces
 
+NO_DATABRICKS = (
+    "Hustings cannot use Databricks, whose experiments and registry follow other rules. "
+    "Set MLFLOW_TRACKING_URI to an MLflow server of your own, or unset it and MLFLOW_REGISTRY_URI."
+)
+
 _answered: set[str] = set()
 
 
 def connect() -> MlflowClient:
     workspace = Workspace.current()
+    uris = (workspace.tracking_uri, os.environ.get("MLFLOW_REGISTRY_URI", ""))
+    require(not any(uri.startswith(("databricks", "uc:")) for uri in uris), NO_DATABRICKS)
     if workspace.database:
         _make_ready(workspace.database, workspace.artifacts)
     require_answer()
@@ -45,7 +57,12 @@ def _make_ready(database: Path, artifacts: Path) -> None:
             if not database.exists():
                 _create(folder / database.name, artifacts)
                 (folder / database.name).replace(database)
-    mend_paths(database, artifacts)
+    try:
+        mend_paths(database, artifacts)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+            raise
+        raise UserError(f"{database} is damaged. Restore it from a backup, or move it away to start anew.") from None
 
 
 def _create(database: Path, artifacts: Path) -> None:
@@ -69,6 +86,17 @@ def require_answer(patience: float = 0) -> None:
         _answered.add(server)
 
 
+@contextmanager
+def unless_forbidden() -> Iterator[None]:
+    """For tidying up. On a shared server, the right to edit does not include the right to delete."""
+    try:
+        yield
+    except (MlflowException, requests.HTTPError) as error:
+        status = error.get_http_status_code() if isinstance(error, MlflowException) else error.response.status_code
+        if status != HTTPStatus.FORBIDDEN:
+            raise
+
+
 def is_empty() -> bool:
     """Whether there is no store yet. Commands that only read must not make one."""
     database = Workspace.current().database
@@ -78,7 +106,7 @@ def is_empty() -> bool:
 def experiment_id(model: str) -> str:
     """Each model's runs share an experiment, with its artifacts in the workspace unless a server keeps them."""
     client, workspace, name = connect(), Workspace.current(), EXPERIMENT_PREFIX + model
-    server_keeps_files = workspace.tracking_uri.startswith(("http", "databricks"))
+    server_keeps_files = workspace.tracking_uri.startswith("http")
     location = None if server_keeps_files else (workspace.artifacts / model).as_uri()
     experiment = client.get_experiment_by_name(name)
     if experiment is None:

@@ -5,6 +5,10 @@ from pathlib import Path
 
 from mlflow.entities import Metric
 
+from transformer.errors import DamagedError
+
+from ..console import console
+from ..outputs import scratch_folder
 from ..workspace import Workspace
 from .artifact_names import WEIGHTS
 from .local_store import path_of
@@ -27,9 +31,20 @@ def checkpoint_file(run: Run) -> Path:
 def discard_checkpoint(run: Run) -> None:
     path = checkpoint_file(run)
     path.unlink(missing_ok=True)
-    run.delete(CHECKPOINT)
+    run.discard(CHECKPOINT)
     if path.parent.name == run.id and path.parent.exists() and not any(path.parent.iterdir()):
         path.parent.rmdir()
+
+
+def _verified_step(checkpoint: Path) -> int:
+    from transformer.checkpoint import standing_in
+
+    try:
+        return standing_in(checkpoint).step
+    except DamagedError as error:
+        console.print(f"{error.problem} It is not used.")
+        checkpoint.unlink()
+        return 0
 
 
 class TrainingLog(Outbox):
@@ -39,12 +54,16 @@ class TrainingLog(Outbox):
         self._travels = self.checkpoint.is_relative_to(Workspace.current().checkpoints)
         self._points: list[Metric] = []
 
-    def fetch_checkpoint(self, own_step: int) -> None:
-        """Another worker may have come further than this one."""
-        if self._travels and int(self.run.tags.get(CHECKPOINT_STEP, 0)) > own_step and self.run.has(CHECKPOINT):
+    def fetch_checkpoint(self) -> None:
+        """Keep this worker's own checkpoint, or the run's if another worker came further. Drop any that is damaged."""
+        own_step, sent_step = _verified_step(self.checkpoint), int(self.run.tags.get(CHECKPOINT_STEP, 0))
+        if self._travels and sent_step > own_step and self.run.has(CHECKPOINT):
             self.checkpoint.parent.mkdir(parents=True, exist_ok=True)
             with self.run.downloaded(CHECKPOINT, beside=self.checkpoint.parent) as copy:
-                copy.replace(self.checkpoint)
+                if _verified_step(copy) > own_step:
+                    copy.replace(self.checkpoint)
+        if sent_step and not self.checkpoint.exists():
+            console.print(f"No whole checkpoint is left of step {sent_step:,}, so training starts again.")
 
     def add(self, metrics: Mapping[str, float | None], step: int = 0) -> None:
         self._points += points(metrics, step)
@@ -53,13 +72,16 @@ class TrainingLog(Outbox):
     def add_checkpoint(self, step: int) -> None:
         def send() -> None:
             if self._travels:
-                self.run.log_file(self.checkpoint)
+                # Training replaces the file every few seconds, and an upload may read it by name more than once.
+                with scratch_folder(self.checkpoint.parent) as folder:
+                    self.run.log_file(self.checkpoint.copy_into(folder))
             self.run.tag(CHECKPOINT_STEP, str(step))
 
         self.put("checkpoint", send)
 
     def add_weights(self, folder: Path) -> None:
         """Returns once everything has arrived."""
+        self.withdraw("checkpoint")  # the weights supersede it
         self.finish_with(lambda: self.run.log_folder(folder, WEIGHTS), PATIENCE_SECONDS)
 
     def _send_points(self) -> None:

@@ -28,8 +28,8 @@ LARGEST_DROPS = 20
 
 def report_of(version: ModelVersion) -> str:
     run, lineage, tags = Run(version.run_id or ""), Lineage.from_tags(version.tags), version.tags
-    metrics, settings, corpus = run.metrics, run.settings, json.loads(run.read_text(CORPUS))
-    findings = Findings.from_json(run.read_text(FINDINGS)) if run.has(FINDINGS) else None
+    metrics, settings, corpus = run.metrics, run.settings, run.read_json(CORPUS)
+    findings = Findings.from_json(json.dumps(run.read_json(FINDINGS))) if run.has(FINDINGS) else None
     interval = [float(tags[name]) for name in ("difference", "interval_low", "interval_high") if name in tags]
     aliases = [alias for alias, number in Registry(version.name).aliases().items() if number == int(version.version)]
     trials = _trials_beside(run)
@@ -61,7 +61,7 @@ def report_of(version: ModelVersion) -> str:
 
 def _trials_beside(run: Run) -> list[Trial]:
     sweep = Run(run.tags.get(MLFLOW_PARENT_RUN_ID, ""))
-    return [Trial(**each) for each in json.loads(sweep.read_text(TRIALS))] if sweep.id and sweep.has(TRIALS) else []
+    return [Trial(**each) for each in sweep.read_json(TRIALS)] if sweep.id and sweep.has(TRIALS) else []
 
 
 def _sweep_plots(trials: Sequence[Trial]) -> Iterator[str]:

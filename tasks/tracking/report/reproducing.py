@@ -8,19 +8,20 @@ from typing import Any
 from ...recipe import BUILT_IN, dotted, load_recipe
 from ..lineage import Lineage
 
+DEFAULT = "speeches"
 OPTIONS = ("name", "budget.minutes", "budget.steps", "budget.epochs", "device")
 
 
 def command_for(lineage: Lineage) -> str:
-    """A run records its settings and not its recipe's file, so this starts from the nearest built-in one."""
+    """A recipe is known by its description. The settings of a user's own are spelled out, over the default recipe."""
     settings = dict(dotted(json.loads(lineage.recipe))) | {"start_from": lineage.parent}
-    del settings["description"]
-    shortest = min((_command(name, settings) for name in BUILT_IN), key=len)
-    return shlex.join(shortest)
+    description = settings.pop("description")
+    recipe = [name for name in BUILT_IN if load_recipe(name, Path()).description == description]
+    return shlex.join(["hustings", "ingest-train", *recipe, *_options(recipe[0] if recipe else DEFAULT, settings)])
 
 
-def _command(recipe: str, settings: dict[str, Any]) -> list[str]:
-    words, built_in = ["hustings", "ingest-train", recipe], dict(dotted(load_recipe(recipe, Path()).as_dict()))
+def _options(recipe: str, settings: dict[str, Any]) -> list[str]:
+    words, built_in = [], dict(dotted(load_recipe(recipe, Path()).as_dict()))
     for name, value in settings.items():
         if value == built_in.get(name):
             continue
