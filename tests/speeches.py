@@ -54,6 +54,7 @@ class Source(ThreadingHTTPServer):
     def __init__(self, body):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.body, self.faults, self.requests, self.statuses, self.paths = body, [], [], [], []
+        self.locations = []  # for the faults that are redirects
         self.url = f"http://127.0.0.1:{self.server_port}/speeches.tgz"
 
 
@@ -70,6 +71,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = server.body if status == 200 else b""
         self.send_response(status)
         self.send_header("ETag", tag)
+        if status == 302:
+            self.send_header("Location", server.locations.pop(0))
         if fault != "cut without a length":
             self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -9,7 +9,7 @@ from pathlib import Path
 import requests
 from requests.adapters import HTTPAdapter
 from requests.auth import AuthBase
-from requests.exceptions import InvalidProxyURL, InvalidSchema, ProxyError
+from requests.exceptions import InvalidSchema, InvalidURL, ProxyError
 from requests.utils import get_environ_proxies, select_proxy
 from rich.filesize import decimal
 from urllib3.exceptions import LocationParseError
@@ -32,6 +32,7 @@ RETRY = Retry(
     raise_on_status=False,
 )
 TRANSFER_ATTEMPTS = 3  # urllib3's retries end where the body begins
+MISSING = "Check the address, or pass --source with a copy."
 CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
@@ -68,7 +69,8 @@ def fetch(url: str, target: Path, conditions: dict[str, str]) -> dict[str, str] 
                 if response.status_code == 304 and conditions:
                     return None
                 if response.status_code != 200:
-                    raise _failure(url, f"the server answered {response.status_code} {response.reason}")
+                    answer = f"the server answered {response.status_code} {response.reason}"
+                    raise _failure(url, answer, is_missing=response.status_code in (404, 410))
                 try:
                     _save(response, target)
                 except requests.RequestException:
@@ -80,7 +82,7 @@ def fetch(url: str, target: Path, conditions: dict[str, str]) -> dict[str, str] 
 def _request(session: requests.Session, url: str, conditions: dict[str, str]) -> requests.Response:
     try:
         return session.get(url, headers=conditions, stream=True, timeout=TIMEOUT)
-    except ProxyError, InvalidProxyURL, InvalidSchema, LocationParseError:
+    except ProxyError, InvalidURL, InvalidSchema, LocationParseError:
         if not select_proxy(url, get_environ_proxies(url)):
             raise _failure(url, "it, or the address that it redirects to, is not a valid http or https URL") from None
         # The error's own text is left out, because it can hold the proxy's password.
@@ -112,7 +114,6 @@ def _conditions(response: requests.Response) -> dict[str, str]:
     return {ask: response.headers[given] for given, ask in CONDITIONS.items() if given in response.headers}
 
 
-def _failure(url: str, cause: str) -> UserError:
-    return UserError(
-        f"Could not download {public(url)}: {cause}.\nCheck the address, or pass --source with a copy of the corpus."
-    )
+def _failure(url: str, cause: str, is_missing: bool = False) -> UserError:
+    remedy = "Pass --source with a copy or another address, or try the recipe `sotu`, which needs no network."
+    return UserError(f"Could not download {public(url)}: {cause}.\n{MISSING if is_missing else remedy}")

@@ -11,8 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, cast
 
-import yaml
-
 from transformer import checksums
 from transformer.config import HUB_PREFIX
 from transformer.errors import DamagedError, UserError, require
@@ -28,6 +26,9 @@ if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
 
     from transformer.models import Model
+
+# MLflow writes these two files, so they have no checksums. One that was cut short has lost its last line.
+LAST_LINES = {"MLmodel": b"\nutc_time_created: ", "served_model.py": b"\nset_model(ServedModel())"}
 
 
 def load_model(model: str, device: str) -> Model:
@@ -117,14 +118,9 @@ def verify_folder(folder: Path) -> None:
         return
     for package in folder.glob("code/*/"):
         checksums.verify(package, remedy=REMEDY)
-    file = folder / "MLmodel"
-    try:
-        file = folder / Path(yaml.safe_load(file.read_bytes())["flavors"]["python_function"]["model_code_path"]).name
-        is_whole = b"set_model(" in file.read_bytes().rstrip().rpartition(b"\n")[2]
-    except FileNotFoundError, yaml.YAMLError, KeyError, TypeError:
-        is_whole = False
-    if not is_whole:
-        raise DamagedError(f"{file} is damaged.", REMEDY)
+    for name, last_line in LAST_LINES.items():
+        if not ((folder / name).is_file() and last_line in (folder / name).read_bytes()):
+            raise DamagedError(f"{folder / name} is damaged.", REMEDY)
 
 
 def damage_to(model: str) -> DamagedError | None:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from mlflow.entities import Metric, Param
+from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
@@ -60,6 +61,11 @@ class Run:
     def artifact_uri(self) -> str:
         return connect().get_run(self.id).info.artifact_uri
 
+    @property
+    def _artifacts(self) -> ArtifactRepository:
+        """MLflow's client remembers a run's folder by its id, which a copied workspace shares with the original."""
+        return get_artifact_repository(self.artifact_uri)
+
     def history(self, metric: str) -> dict[int, float]:
         """By step. Of steps that were done again after a stop, the later counts."""
         points = sorted(connect().get_metric_history(self.id, metric), key=lambda each: (each.step, each.timestamp))
@@ -79,17 +85,19 @@ class Run:
         connect().log_batch(self.id, metrics=points(metrics))
 
     def log_file(self, path: Path) -> None:
-        connect().log_artifact(self.id, str(path))
+        self._artifacts.log_artifact(str(path))
 
     def log_folder(self, folder: Path, name: str) -> None:
         """This is not atomic, so a tag must say when it is whole."""
-        connect().log_artifacts(self.id, str(folder), name)
+        self._artifacts.log_artifacts(str(folder), name)
 
     def log_text(self, text: str, name: str) -> None:
-        connect().log_text(self.id, text, name)
+        with TemporaryDirectory() as folder:
+            Path(folder, name).write_text(text, encoding="utf-8")
+            self.log_file(Path(folder, name))
 
     def has(self, name: str) -> bool:
-        return any(artifact.path == name for artifact in connect().list_artifacts(self.id))
+        return any(artifact.path == name for artifact in self._artifacts.list_artifacts())
 
     def read_text(self, name: str) -> str:
         with self.downloaded(name) as path:
@@ -127,7 +135,7 @@ class Run:
         """Delete what is no longer needed, if the user may."""
         if self.has(artifact):
             with unless_forbidden():
-                get_artifact_repository(self.artifact_uri).delete_artifacts(artifact)
+                self._artifacts.delete_artifacts(artifact)
 
     @contextmanager
     def attended(self, flow_run_id: str) -> Iterator[None]:

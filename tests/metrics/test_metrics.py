@@ -103,6 +103,27 @@ def test_bertscore_is_the_librarys_and_gives_nothing_for_nothing():
 
 
 @pytest.mark.hub
+def test_english_bertscore_reads_the_first_word_as_it_reads_the_others():
+    from bert_score.utils import sent_encode
+
+    tokenizer = BertScore("en-GB", "cpu")._scorer._tokenizer
+    _, first, second, _ = sent_encode(tokenizer, "dog dog")
+    assert first == second
+
+
+@pytest.mark.parametrize("language", ["zh", "zh-CN", "zho_Hans", "ja-JP", "jpn_Jpan", "th-TH"])
+def test_a_language_without_spaces_is_scored_whatever_its_region(language):
+    texts = ["今天我们去公园散步和看花"], ["今天我们去公园散步和看鸟"]
+    assert 80 < bleu(*texts, language)[0].score < 100
+    assert meteor(*texts, language)[0].score > 0.8
+
+
+def test_a_region_changes_neither_the_stemmer_nor_the_baseline():
+    assert meteor(TRANSLATIONS, REFERENCES, "fr-CA")[1] == meteor(TRANSLATIONS, REFERENCES, "fr")[1]
+    assert not t5.lacks(("en-US", "fr_CA"))
+
+
+@pytest.mark.hub
 def test_t5_writes_whole_translations_whatever_the_batch():
     model = t5.T5(T5_SMALL, ("en", "fr"), "cpu")
     long = "The old man who lives near the river walks to the market every morning with his two dogs and his daughter."

@@ -48,6 +48,10 @@ def mlflow_url(shell):
     return f"http://127.0.0.1:{Service('mlflow', Workspace(shell.workspace)).setting('HUSTINGS_MLFLOW_PORT')}"
 
 
+def login(shell):
+    return tuple((shell.workspace / ".hustings" / "secret").read_text().strip().split(":"))
+
+
 @dataclass(frozen=True)
 class Shell:
     """Runs commands as a user would, in a workspace, with a home folder of its own."""
@@ -137,6 +141,23 @@ def run_flow(shell, api):
         patch.setenv("HUSTINGS_HOME", str(shell.workspace))
         yield run
         APILogWorker.drain_all()  # while the server is still there
+
+
+@pytest.fixture
+def own(run_flow, tmp_path, monkeypatch):
+    """An empty workspace, whose flows report to the shared Prefect server."""
+    monkeypatch.setenv("HUSTINGS_HOME", str(tmp_path / "own place"))
+    return Workspace.current()
+
+
+@pytest.fixture
+def remote_mlflow(shell, run_flow, monkeypatch):
+    """Makes this process reach MLflow through its server. Returns the variables that do the same for another."""
+    names = ("MLFLOW_TRACKING_URI", "MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD")
+    variables = dict(zip(names, [mlflow_url(shell), *login(shell)], strict=True))
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    return variables
 
 
 @pytest.fixture

@@ -2,15 +2,17 @@
 
 import json
 import signal
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from prefect import flow
+from prefect.runtime import flow_run
 from prefect.states import Cancelling, Crashed, Running
 
 from flows.ingest_train import ingest_train
 from hustings.services import janitor
 from hustings.services.processes import Service
-from tasks import labels
+from tasks import attendance, labels
 from tasks.tracking.artifact_names import WEIGHTS
 from tasks.tracking.registry import Registry
 from tasks.tracking.runs import Run
@@ -19,7 +21,7 @@ from tasks.tracking.training_log import CHECKPOINT_STEP, checkpoint_file
 from tasks.workspace import Workspace
 
 from ..speeches import speeches, write_json
-from .conftest import TINY, TINY_FLAGS, eventually, mlflow_url
+from .conftest import TINY, TINY_FLAGS, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -112,10 +114,9 @@ def test_a_run_that_gets_no_further_is_taken_up_three_times(client):
     assert len(namesakes(client, first)) == 4
 
 
-def test_training_outlives_both_servers_and_loses_no_metric(shell, source, monkeypatch):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", server := mlflow_url(shell))
+def test_training_outlives_both_servers_and_loses_no_metric(shell, source, remote_mlflow):
     command = "ingest-train", "--source", source, "--name", "survivor", "--steps", 5000, *TINY_FLAGS
-    with shell.background("hustings", *command, MLFLOW_TRACKING_URI=server) as process:
+    with shell.background("hustings", *command, **remote_mlflow) as process:
         run = once_checkpointed("survivor")
         kill("mlflow")
         kill("prefect")
@@ -140,3 +141,18 @@ def test_a_run_elsewhere_is_dead_only_once_it_falls_silent(client, monkeypatch, 
     assert client.read_flow_run(run.id).state.is_running()
     monkeypatch.setattr(janitor, "SILENCE", timedelta(seconds=1))
     eventually(lambda: elsewhere.bury() or client.read_flow_run(run.id).state.is_crashed())
+
+
+def test_heartbeats_over_plain_http_keep_a_quiet_run_alive(client, monkeypatch, tmp_path):
+    @flow(name="ingest-train")
+    def quiet():
+        with attendance.working_on("quiet"):
+            eventually(lambda: elsewhere.bury() or datetime.now(UTC) - began > 2 * janitor.SILENCE)
+            return client.read_flow_run(flow_run.id)
+
+    monkeypatch.setattr(attendance, "HEARTBEAT_SECONDS", 0.2)
+    monkeypatch.setattr(janitor, "SILENCE", timedelta(seconds=4))
+    elsewhere, began = janitor.Janitor(Workspace(tmp_path)), datetime.now(UTC)
+    run = quiet()
+    assert run.state.is_running()
+    assert datetime.fromisoformat(run.labels[labels.HEARTBEAT]) > began

@@ -39,13 +39,21 @@ def test_a_model_predicts_and_serves_without_hustings(champion, shell, tmp_path)
         session.mount(
             "http://", HTTPAdapter(max_retries=Retry(connect=120, total=120, backoff_factor=1, backoff_max=1))
         )
-        answer = session.post(
-            f"http://127.0.0.1:{port}/invocations", json={"inputs": ["We", "I"], "params": {"seed": 1}}
-        )
+        bodies = [
+            {"inputs": ["We", "I"], "params": {"seed": 1}},
+            {"dataframe_split": {"columns": ["prompt"], "data": [["We"]]}, "params": {"seed": 1}},
+            {"inputs": ["We"], "params": {"max_tokens": 10**9, "temperature": 0}},
+            {"inputs": ["We"], "params": {"speaker": "Nobody"}},
+            {"inputs": [["a", "b"]]},
+        ]
+        answer, table, *refusals = (session.post(f"http://127.0.0.1:{port}/invocations", json=each) for each in bodies)
     finally:
         for process in [*server.children(recursive=True), server]:
             process.kill()
-    assert answer.json()["predictions"][0] == expected
+    assert answer.json()["predictions"][0] == table.json()["predictions"][0] == expected
+    for refusal, cause in zip(refusals, ["the limit is 10,000", "Nobody", "list of strings"], strict=True):
+        assert refusal.status_code == 400
+        assert cause in refusal.json()["message"]
 
 
 @pytest.mark.slow

@@ -6,10 +6,13 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
+from tasks.recipe import load_recipe
 from tasks.tracking.artifact_names import FINDINGS, REPORT
+from tasks.tracking.lineage import Lineage
 from tasks.tracking.model_files import report_of_model
 from tasks.tracking.registry import Registry
 from tasks.tracking.report import markdown
+from tasks.tracking.report.reproducing import command_for
 from tasks.tracking.runs import Run
 
 from ..speeches import speeches, write_json
@@ -58,9 +61,19 @@ def test_the_reports_command_gives_the_same_model(marked_up, shell):
     again = json.loads(shell(*command, "--force", "--json").stdout)
     assert (again["model"], again["version"], again["metrics"]) == ("marked", 2, marked_up.metrics)
 
-    Run(again["run_id"]).delete(FINDINGS)  # as in a run of version 0.2
+    Run(again["run_id"]).discard(FINDINGS)  # as in a run of version 0.2
     text = text_of(report_of_model("marked/2"))
     assert all(each in text for each in ("Not promoted", Registry("marked").version(2).tags["reason"], "no baselines"))
+
+
+@pytest.mark.parametrize("recipe", ["speeches", "heine", "shakespeare", "sotu", "tatoeba-fr", "tatoeba-ja"])
+def test_the_command_names_the_recipe_that_was_used(recipe, tmp_path):
+    def command(**changes):
+        used = load_recipe(recipe, tmp_path, changes, source="/mine.txt", name="mine", minutes=2)
+        return shlex.split(command_for(Lineage.from_tags({"recipe": json.dumps(used.as_dict())})))
+
+    assert command()[:3] == ["hustings", "ingest-train", recipe]
+    assert command(description="A recipe of the user's own")[2].startswith("--")
 
 
 def test_markdown_keeps_text_as_text(marked_up, client):

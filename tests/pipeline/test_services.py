@@ -2,19 +2,16 @@ import json
 import os
 import re
 import socket
-import threading
-from contextvars import copy_context
 from pathlib import Path
 
 import psutil
 import pytest
 import requests
 
-from tasks.locks import lock
 from tasks.tracking.registry import Registry
 
 from ..speeches import serving, speeches, tarball, write_json
-from .conftest import TINY, TINY_FLAGS, Shell, mlflow_url
+from .conftest import TINY, TINY_FLAGS, Shell, eventually, login, mlflow_url
 
 
 def deployment_run(shell, **parameters):
@@ -47,14 +44,27 @@ def test_the_services_listen_on_loopback_and_prefect_wants_its_secret(shell, api
 
 
 def test_the_mlflow_ui_shows_the_workspaces_models(shell, champion):
-    answer = requests.get(f"{mlflow_url(shell)}/api/2.0/mlflow/registered-models/get", params={"name": "shared"})
+    answer = requests.get(f"{mlflow_url(shell)}/api/2.0/mlflow/registered-models/get?name=shared", auth=login(shell))
     assert answer.json()["registered_model"]["aliases"] == [{"alias": "champion", "version": "1"}]
+
+
+@pytest.mark.parametrize("auth", [None, ("hustings", "a guess"), ("admin", "password1234")])
+def test_the_mlflow_ui_wants_the_secret(shell, auth):
+    api = f"{mlflow_url(shell)}/api/2.0"
+    answers = [
+        requests.get(mlflow_url(shell), auth=auth),
+        requests.get(f"{api}/mlflow/registered-models/search", auth=auth),
+        requests.post(f"{api}/mlflow/experiments/create", json={"name": "a stranger's"}, auth=auth),
+        requests.put(f"{api}/mlflow-artifacts/artifacts/stranger.txt", data="mine", auth=auth),
+    ]
+    assert [answer.status_code for answer in answers] == [401] * 4
+    assert not list(shell.workspace.rglob("stranger.txt"))
 
 
 def test_mlflow_refuses_a_foreign_web_page(shell):
     create, foreign = f"{mlflow_url(shell)}/api/2.0/mlflow/experiments/create", {"Origin": "https://example.org"}
-    assert requests.post(create, json={"name": "from a page"}, headers=foreign).status_code == 403
-    assert requests.post(create, json={"name": "from a page"}, headers={"Host": "example.org"}).status_code == 403
+    for headers in (foreign, {"Host": "example.org"}):
+        assert requests.post(create, json={"name": "a page"}, headers=headers, auth=login(shell)).status_code == 403
     assert "Access-Control-Allow-Origin" not in requests.get(f"{mlflow_url(shell)}/version", headers=foreign).headers
 
 
@@ -68,29 +78,27 @@ def test_a_sources_secrets_reach_its_server_and_no_record(shell, client):
     assert not any(re.search(b"QUERYSECRET|TOKENSECRET", data) for data in [*written, result.stderr.encode()])
 
 
-def test_the_flow_works_through_an_mlflow_server(shell, run_flow, monkeypatch):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_url(shell))
+@pytest.mark.slow
+@pytest.mark.parametrize("where", ["source", "overrides", "password"])
+def test_a_secret_given_to_a_deployment_leaves_the_runs_parameters(shell, client, where):
+    with serving(tarball(speeches(60))) as server:
+        url = server.url.replace("//", "//me:SEC/RET@") if where == "password" else f"{server.url};k=SEC?k=RET"
+        given = {"overrides": TINY | {"source": [url]}} if where == "overrides" else {"source": url, "overrides": TINY}
+        deployment = client.read_deployment_by_name("ingest-train/default").id
+        id = client.create_flow_run_from_deployment(deployment, parameters={"name": "hush", "steps": 2, **given}).id
+        eventually(lambda: client.read_flow_run(id).state.is_final())
+    run = client.read_flow_run(id)
+    assert server.paths == ([] if where == "password" else ["/speeches.tgz;k=SEC?k=RET"])
+    assert run.state.is_completed() == (where != "password")
+    logs = [log.message for log in client.read_logs() if log.flow_run_id == id]
+    names = [path.name for path in shell.workspace.rglob("*")]
+    assert not re.search(r"SEC\b|RET\b", str([run.parameters, run.state.message, logs, names]))
+    assert not re.search(r"k=SEC|SEC/RET", (shell.workspace / ".hustings" / "worker.log").read_text())
+
+
+def test_the_flow_works_through_an_mlflow_server(run_flow, remote_mlflow):
     assert run_flow("remote", speeches(100)).promoted
     assert not run_flow("remote", speeches(100)).trained
-
-
-@pytest.mark.parametrize("remote", [False, True])
-def test_a_lock_has_one_holder(shell, run_flow, monkeypatch, remote):
-    if remote:
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_url(shell))
-    order = []
-
-    def second():
-        with lock("test"):
-            order.append("second")
-
-    with lock("test"):
-        waiter = threading.Thread(target=copy_context().run, args=[second])
-        waiter.start()
-        waiter.join(1)
-        order.append("first")
-    waiter.join()
-    assert order == ["first", "second"]
 
 
 @pytest.mark.slow
@@ -99,7 +107,7 @@ def test_up_twice_then_down_leaves_no_process_and_spares_other_workspaces(shell,
     try:
         addresses = re.findall(r"http://\S+", second("hustings", "up").stdout)
         started = {each.pid for each in processes_within(second.workspace)}
-        assert [requests.get(address).status_code for address in addresses] == [200, 200]
+        assert [requests.get(address, auth=login(second)).status_code for address in addresses] == [200, 200]
         assert re.findall(r"http://\S+", second("hustings", "up").stdout) == addresses
         assert {each.pid for each in processes_within(second.workspace)} == started
     finally:

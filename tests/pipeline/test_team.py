@@ -15,7 +15,7 @@ import torch
 from hustings.services.processes import answers, free_port
 
 from ..speeches import speeches, write_json
-from .conftest import TINY, Shell, eventually
+from .conftest import TINY, TINY_FLAGS, Shell, eventually
 
 pytestmark = pytest.mark.slow
 PASSWORD = "a-password-for-the-test"
@@ -120,3 +120,35 @@ def test_two_workers_with_separate_workspaces_complete_the_gpu_deployment(team, 
 
     assert not (gpu.workspace / "data" / "raw").exists()
     assert not any((shell.workspace / "mlruns").exists() for shell in (cpu, gpu, laptop))
+
+
+def test_a_member_who_may_edit_but_not_delete_trains_and_promotes(team, tmp_path):
+    def admin(path, **body):
+        answer = requests.post(f"{team['MLFLOW_TRACKING_URI']}/api/{path}", json=body, auth=("admin", PASSWORD))
+        assert answer.ok, answer.text
+        return answer.json()
+
+    def train(who, *budget):
+        command = "ingest-train", "--source", "speeches.json", "--name", "edited", *TINY_FLAGS, *budget, "--json"
+        return json.loads(laptop("hustings", *command, **who).stdout)
+
+    laptop, editor = Shell(tmp_path / "laptop"), team | {"MLFLOW_TRACKING_USERNAME": "editor"}
+    write_json(laptop.workspace / "speeches.json", speeches(100))
+    train(team, "--steps", 400)
+    admin("2.0/mlflow/users/create", username="editor", password=PASSWORD)
+    found = admin("2.0/mlflow/experiments/search", filter="name = 'hustings/edited'", max_results=1)["experiments"]
+    for kind, id in {"experiment": found[0]["experiment_id"], "registered_model": "edited"}.items():
+        admin(
+            "3.0/mlflow/users/permissions/grant",
+            username="editor",
+            resource_type=kind,
+            resource_id=id,
+            permission="EDIT",
+        )
+
+    assert (
+        train(editor, "--minutes", 0.15, "--set=learning_rate=1e-6")["promoted"] is False
+    )  # long enough to checkpoint
+    laptop("hustings", "promote", "edited", 2, **editor)
+    versions = json.loads(laptop("hustings", "models", "--json", **editor).stdout)
+    assert [each["aliases"] for each in versions if each["name"] == "edited"] == [[], ["champion"]]

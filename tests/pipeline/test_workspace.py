@@ -15,20 +15,12 @@ from tasks.tracking.model_files import load_model
 from tasks.tracking.registry import Registry
 from tasks.tracking.runs import Run
 from tasks.tracking.training_log import checkpoint_file
-from tasks.workspace import Workspace
 from transformer import loop
 from transformer.errors import UserError
 
 from ..files import write
 from ..speeches import speeches, write_json
 from .conftest import TINY_FLAGS, Shell
-
-
-@pytest.fixture
-def own(run_flow, tmp_path, monkeypatch):
-    """An empty workspace, whose flows report to the shared Prefect server."""
-    monkeypatch.setenv("HUSTINGS_HOME", str(tmp_path / "own place"))
-    return Workspace.current()
 
 
 def files_in(folder):
