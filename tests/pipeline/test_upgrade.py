@@ -33,7 +33,9 @@ def answer(shell, *arguments):
 
 def test_its_models_give_the_same_scores_and_texts(old, expected):
     assert answer(old, "models") == expected["models"]
-    assert answer(old, "evaluate", "speeches", "speeches.json") == pytest.approx(expected["evaluated"], rel=1e-5)
+    scores = answer(old, "evaluate", "speeches", "speeches.json")
+    assert scores.pop("caveat") == expected["evaluated"].pop("caveat")
+    assert scores == pytest.approx(expected["evaluated"], rel=1e-5)
     greedy = "The Congress", "--temperature", 0, "--max-tokens", 20
     assert old("hustings", "generate", "speeches", *greedy).stdout == expected["generated"]
     source, translation = expected["translated"]
