@@ -6,8 +6,8 @@ from pathlib import Path
 from tasks.corpus.splits import SPLITS
 from tasks.corpus.text_folder import TextFolder
 from tasks.objectives import objective_of
-from tasks.outputs import make_once
-from tasks.recipe import load_recipe
+from tasks.recipes.recipe import load_recipe
+from tasks.workspace.outputs import make_once
 
 SOURCES = {
     "shakespeare": "shakespeare/input.txt",

@@ -13,9 +13,9 @@ from ctranslate2.converters.transformers import GPT2Loader
 
 from transformer.config import ModelConfig, Sampling, TokenizerConfig
 from transformer.language_model import LanguageModel
-from transformer.tokenizer import Tokenizer
+from transformer.tokens.fitting import fit_tokenizer
+from transformer.tokens.tokenizer import Tokenizer
 from transformer.translator import Translator
-from transformer.vocabulary import fit_tokenizer
 
 from . import nanogpt, ours
 from .joey_in_ctranslate2 import JOEYS_SHAPE, joeys_spec

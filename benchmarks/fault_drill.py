@@ -24,9 +24,9 @@ import pyarrow.parquet as pq
 from hustings.services.prefect_client import connect_to_prefect
 from hustings.services.processes import Service
 from hustings.services.stack import Stack, address
-from tasks.corpus.packaged import sotu_addresses
-from tasks.outputs import digest_files
-from tasks.workspace import Workspace
+from tasks.corpus.sources.packaged import sotu_addresses
+from tasks.workspace.folders import Workspace
+from tasks.workspace.outputs import digest_files
 
 STAGES = ("download", "convert", "tokenize", "train", "evaluate", "register")
 VICTIMS = ("flow", "worker", "prefect", "mlflow")
@@ -90,7 +90,7 @@ class Drill:
         return wait_for(has_ended, interval=1) and "Completed" in states
 
     def champion_loads(self) -> bool:
-        from tasks.tracking.model_files import load_model
+        from tasks.tracking.models.loading import load_model
 
         wait_for(lambda: self.model == "local" or self.stack.states()["mlflow"] != "down", interval=0.5)
         return bool(load_model(self.model, "cpu").score(["My fellow citizens"]).bits_per_byte > 0)

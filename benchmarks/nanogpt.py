@@ -11,8 +11,8 @@ import torch._dynamo
 import torch.nn.functional as F
 from transformers import GPT2Config, GPT2LMHeadModel
 
-from transformer.scoring import windows
-from transformer.token_folder import TokenFolder
+from transformer.inference.scoring import windows
+from transformer.tokens.token_folder import TokenFolder
 
 from .ours import rows
 

@@ -10,12 +10,12 @@ import sacrebleu
 import torch._dynamo  # noqa: F401  (an optimizer would import it, and imports are left out of the time)
 
 from transformer.config import Budget, ModelConfig, TrainingConfig
-from transformer.labels import Passage
-from transformer.loop import Progress
 from transformer.models import Model
-from transformer.objectives import objective_of, open_tokens
-from transformer.sizing import plan_training
-from transformer.training import train
+from transformer.tokens.steering import Passage
+from transformer.training.datasets import objective_of, open_tokens
+from transformer.training.loop import Progress
+from transformer.training.sizing import plan_training
+from transformer.training.train import train
 from transformer.translator import Translator
 
 with suppress(ImportError):  # as pyarrow would

@@ -32,8 +32,8 @@ def main(source: str, minutes: str) -> None:
     import tasks.train
     import transformer.training  # noqa: F401
     from flows.ingest_train import ingest_train
-    from tasks.tracking.outbox import Outbox
-    from transformer.loop import Trainer
+    from tasks.tracking.uploader import Outbox
+    from transformer.training.loop import Trainer
 
     clock(tasks.train, "_train")
     clock(Trainer, "step")

@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 from tasks.corpus.cleaning import clean
 from tasks.corpus.text_folder import TextFolder
 from tasks.objectives import objective_of
-from tasks.recipe import load_recipe
+from tasks.recipes.recipe import load_recipe
 
 TIMES = 10
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tasks.corpus.conversion import build_corpus
 from tasks.corpus.splits import TEST, SplitConfig
-from tasks.tracking.model_files import load_model
-from transformer.labels import Passage
+from tasks.tracking.models.loading import load_model
+from transformer.tokens.steering import Passage
 
 WRONG_SPEAKERS = 5
 

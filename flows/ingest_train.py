@@ -5,18 +5,18 @@ from typing import Any
 from prefect import flow
 from prefect.runtime import flow_run
 
-from tasks.attendance import working_on
-from tasks.handover import usable_pool
-from tasks.labels import SCHEDULED, UNATTENDED
-from tasks.locks import run_lock
-from tasks.messages import say
-from tasks.outcome import Outcome
-from tasks.queries import hide_parameters
-from tasks.recipe import load_recipe
-from tasks.shrinkage import shrinkage
-from tasks.tracking.model_files import damage_to_champion
+from tasks.gate.shrinkage import shrinkage
+from tasks.orchestration.flow_labels import SCHEDULED, UNATTENDED
+from tasks.orchestration.flow_run import working_on
+from tasks.orchestration.handover import usable_pool
+from tasks.orchestration.locks import run_lock
+from tasks.orchestration.outcome import Outcome
+from tasks.orchestration.progress import say
+from tasks.orchestration.secret_urls import hide_parameters
+from tasks.recipes.recipe import load_recipe
+from tasks.tracking.models.loading import damage_to_champion
 from tasks.tracking.resuming import run_for
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
 from .stages import Preparer, conclude, lineage_of

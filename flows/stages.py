@@ -4,21 +4,21 @@ from pathlib import Path
 
 from prefect.runtime import flow_run
 
-from tasks.attendance import attending
 from tasks.convert import convert
+from tasks.corpus.prepared import Prepared
 from tasks.download import download
 from tasks.evaluate import evaluate
-from tasks.handover import have_done
-from tasks.outcome import Outcome
-from tasks.prepared import Prepared
-from tasks.recipe import Recipe
+from tasks.orchestration.flow_run import attending
+from tasks.orchestration.handover import have_done
+from tasks.orchestration.outcome import Outcome
+from tasks.orchestration.pools import local
+from tasks.recipes.recipe import Recipe
 from tasks.register import register
 from tasks.tokenize import tokenize
 from tasks.tracking.lineage import Lineage
-from tasks.tracking.parents import parent_of
+from tasks.tracking.models.parents import parent_of
 from tasks.tracking.runs import Run
 from tasks.train import train
-from tasks.workers import local
 
 
 class Preparer:

@@ -6,20 +6,20 @@ from typing import Any
 
 from prefect import flow
 
-from tasks.attendance import attending, working_on
-from tasks.handover import usable_pool
-from tasks.locks import run_lock
-from tasks.messages import say
 from tasks.objectives import objective_of
-from tasks.outcome import Outcome
-from tasks.outputs import digest
-from tasks.queries import hidden_in, hide_parameters
-from tasks.recipe import load_recipe
-from tasks.sweeping import Trial, mark_winner, table_of, trials_of, with_first_data
+from tasks.orchestration.flow_run import attending, working_on
+from tasks.orchestration.handover import usable_pool
+from tasks.orchestration.locks import run_lock
+from tasks.orchestration.outcome import Outcome
+from tasks.orchestration.progress import say
+from tasks.orchestration.secret_urls import hidden_in, hide_parameters
+from tasks.recipes.recipe import load_recipe
 from tasks.tracking.artifact_names import REPORT, TRIALS
-from tasks.tracking.model_files import report_of_model
+from tasks.tracking.models.loading import report_of_model
 from tasks.tracking.resuming import sweep_run_for
-from tasks.workspace import Workspace
+from tasks.tracking.trials import Trial, mark_winner, table_of, trials_of, with_first_data
+from tasks.workspace.folders import Workspace
+from tasks.workspace.outputs import digest
 
 from .stages import Preparer, conclude, lineage_of
 from .trials import pinned, run_trials, work_for

@@ -5,15 +5,15 @@ from typing import Any
 
 from prefect import flow
 
-from tasks.attendance import working_on
 from tasks.evaluate import evaluate
-from tasks.handover import Job, received
-from tasks.recipe import load_recipe
+from tasks.orchestration.flow_run import working_on
+from tasks.orchestration.handover import Job, received
+from tasks.orchestration.pools import device_on
+from tasks.recipes.recipe import load_recipe
 from tasks.tracking.runs import Run
 from tasks.train import plan_of, train
 from tasks.validate import validate
-from tasks.workers import device_on
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 
 
 @flow(name="train-evaluate", persist_result=False)

@@ -5,18 +5,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tasks.handover import cancelling_on_exit, hand_over, have_done, wait_for
-from tasks.messages import say
-from tasks.prepared import Prepared
-from tasks.recipe import Recipe
-from tasks.sweeping import Trial, fixed_settings
+from tasks.corpus.prepared import Prepared
+from tasks.orchestration.handover import cancelling_on_exit, hand_over, have_done, wait_for
+from tasks.orchestration.pools import local
+from tasks.orchestration.progress import say
+from tasks.recipes.recipe import Recipe
 from tasks.tracking.resuming import run_for
 from tasks.tracking.runs import Run
+from tasks.tracking.trials import Trial, fixed_settings
 from tasks.train import PLAN, plan_of, train
 from tasks.validate import validate
-from tasks.workers import local
 from transformer.errors import UserError
-from transformer.plan import Plan
+from transformer.training.plan import Plan
 
 from .stages import Preparer, lineage_of
 

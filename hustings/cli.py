@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
-from tasks.console import console
+from tasks.workspace.console import console
 from transformer.errors import UserError
 
 from .commands import (

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from tasks.console import console
-from tasks.workspace import Workspace
+from tasks.workspace.console import console
+from tasks.workspace.folders import Workspace
 
 HISTORY_LINES = 1000
 

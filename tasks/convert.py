@@ -7,11 +7,11 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from .corpus.text_folder import TextFolder
-from .messages import say
 from .objectives import objective_of
-from .outputs import digest, make_once
-from .recipe import Recipe
-from .workspace import Workspace
+from .orchestration.progress import say
+from .recipes.recipe import Recipe
+from .workspace.folders import Workspace
+from .workspace.outputs import digest, make_once
 
 VERSION = 2  # raise it when the same source would give another corpus
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from .corpus.addresses import public
-from .corpus.sources import snapshot
-from .messages import say
-from .queries import revealed
-from .recipe import Recipe
-from .workspace import Workspace
+from .corpus.sources.addresses import public
+from .corpus.sources.copies import snapshot
+from .orchestration.progress import say
+from .orchestration.secret_urls import revealed
+from .recipes.recipe import Recipe
+from .workspace.folders import Workspace
 
 
 @task(cache_policy=NO_CACHE)

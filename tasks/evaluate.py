@@ -8,14 +8,14 @@ from prefect.cache_policies import NO_CACHE
 
 from transformer.errors import DamagedError
 
-from .attendance import attending
-from .messages import say, shared_progress_bar
+from .corpus.prepared import Prepared
 from .objectives import objective_of
 from .objectives.base import Evaluation
-from .prepared import Prepared
-from .recipe import Recipe
+from .orchestration.flow_run import attending
+from .orchestration.progress import say, shared_progress_bar
+from .recipes.recipe import Recipe
 from .tracking.artifact_names import CORPUS, EVALUATION, FINDINGS, SCORES
-from .tracking.model_files import load_with_exposure
+from .tracking.models.loading import load_with_exposure
 from .tracking.runs import Run
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from .attendance import attending
-from .locks import alias_lock
-from .messages import say
-from .model_names import CHALLENGER, CHAMPION
-from .prepared import Prepared
-from .recipe import Recipe
+from .corpus.prepared import Prepared
+from .orchestration.flow_run import attending
+from .orchestration.locks import alias_lock
+from .orchestration.progress import say
+from .recipes.model_names import CHALLENGER, CHAMPION
+from .recipes.recipe import Recipe
 from .tracking.artifact_names import REPORT
 from .tracking.lineage import Lineage
-from .tracking.model_files import damage_to_champion
+from .tracking.models.loading import damage_to_champion
 from .tracking.registry import Registry
 from .tracking.runs import Run
 
@@ -35,9 +35,9 @@ def register(recipe: Recipe, data: Prepared, run: Run) -> Registration:
     if version and verdict and not (verdict == CHALLENGER and damage_to_champion(recipe.name)):
         return Registration(int(version.version), False, version.tags.get("reason", ""))
 
-    from .tracking.logged_model import log_model
-    from .tracking.promotion import pass_through_gate
-    from .tracking.report.page import report_of
+    from .gate.promotion import pass_through_gate
+    from .report.page import report_of
+    from .tracking.models.logged_model import log_model
 
     with attending(run):
         scores = {name: str(value) for name, value in run.metrics.items() if name.startswith("test_")}

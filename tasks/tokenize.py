@@ -7,12 +7,12 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from .corpus.text_folder import TextFolder
-from .messages import say
 from .objectives import objective_of
-from .outputs import digest, digest_tokenizer, make_once
-from .recipe import Recipe
-from .tracking.parents import given_tokenizer
-from .workspace import Workspace
+from .orchestration.progress import say
+from .recipes.recipe import Recipe
+from .tracking.models.parents import given_tokenizer
+from .workspace.folders import Workspace
+from .workspace.outputs import digest, digest_tokenizer, make_once
 
 VERSION = 2  # raise it when the same corpus would give other tokens
 

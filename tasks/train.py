@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from transformer import checksums
-from transformer.plan import Plan
+from transformer.formats import checksums
+from transformer.training.plan import Plan
 
-from .attendance import attending
+from .corpus.prepared import Prepared
 from .corpus.splits import TRAIN, VALIDATION
-from .messages import say, shared_progress_bar
-from .prepared import Prepared
-from .recipe import Recipe, dotted
-from .recipe_text import explained
+from .orchestration.flow_run import attending
+from .orchestration.progress import say, shared_progress_bar
+from .recipes.as_yaml import explained
+from .recipes.recipe import Recipe, dotted
 from .tracking.artifact_names import RECIPE
-from .tracking.exposure import Exposure
-from .tracking.model_files import load_model, load_with_exposure
+from .tracking.models.exposure import Exposure
+from .tracking.models.loading import load_model, load_with_exposure
 from .tracking.runs import Run
 from .tracking.training_log import TrainingLog, discard_checkpoint
 
@@ -43,8 +43,8 @@ def train(recipe: Recipe, data: Prepared, run: Run) -> None:
 
 def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: Model | None = None) -> Plan:
     """Chosen once, so that a run goes on as it began."""
-    from transformer.objectives import open_tokens
-    from transformer.sizing import moved, plan_training
+    from transformer.training.datasets import open_tokens
+    from transformer.training.sizing import moved, plan_training
 
     if stored := run.tags.get(PLAN):
         return moved(Plan.from_json(stored), recipe.training, recipe.device)
@@ -55,10 +55,10 @@ def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: Model | None = Non
 
 
 def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
-    from transformer import training
-    from transformer.checkpoint import standing_in
-    from transformer.loop import Progress
-    from transformer.objectives import open_tokens
+    from transformer.training import train as training
+    from transformer.training.checkpoint import standing_in
+    from transformer.training.datasets import open_tokens
+    from transformer.training.loop import Progress
 
     parent, inherited = load_with_exposure(data.parent, "cpu") if data.parent else (None, Exposure())
     log = TrainingLog(run)
@@ -90,7 +90,7 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
 
 
 def _announce(plan: Plan, data: Prepared, step: int) -> None:
-    from transformer.launch import torchrun_arguments
+    from transformer.training.distributed.launch import torchrun_arguments
 
     say(f"Training {plan}" + f", from {data.parent}" * bool(data.parent) + f". Resuming at step {step:,}" * bool(step))
     if plan.left_out:

@@ -3,14 +3,14 @@
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from .attendance import attending
+from .corpus.prepared import Prepared
 from .corpus.splits import VALIDATION
 from .objectives import objective_of
-from .outputs import digest
-from .prepared import Prepared
-from .recipe import Recipe
-from .tracking.model_files import load_model
+from .orchestration.flow_run import attending
+from .recipes.recipe import Recipe
+from .tracking.models.loading import load_model
 from .tracking.runs import Run
+from .workspace.outputs import digest
 
 
 @task(cache_policy=NO_CACHE)

@@ -10,18 +10,18 @@ import pyarrow as pa
 
 from .config import Budget, ModelConfig, TokenizerConfig, TrainingConfig
 from .errors import require
-from .hub import pretrained_tokenizer
 from .language_model import LanguageModel
-from .loop import Progress
 from .models import Model
-from .objectives import Tokens
-from .pair_folder import PairFolder
-from .pair_tokenizer import PairTokenizer
-from .sizing import plan_training
-from .token_folder import TokenFolder
-from .training import train
+from .pretrained.hub import pretrained_tokenizer
+from .tokens.fitting import fit_tokenizer
+from .tokens.pair_folder import PairFolder
+from .tokens.pair_tokenizer import PairTokenizer
+from .tokens.token_folder import TokenFolder
+from .training.datasets import Tokens
+from .training.loop import Progress
+from .training.sizing import plan_training
+from .training.train import train
 from .translator import Translator
-from .vocabulary import fit_tokenizer
 
 HELD_OUT = 20  # one part in this many picks the best weights
 

@@ -10,15 +10,15 @@ import torch
 from .config import ModelConfig, Sampling
 from .devices import choose_device, keep_freed_memory
 from .errors import require
-from .generation import continuations
-from .gpt import GPT
-from .gpt2 import load_gpt2
-from .hub import pretrained_tokenizer
-from .labels import Labels, Passage
-from .scoring import Scores, document_nats
-from .storage import verified_settings, with_weights, write_model
-from .text_stream import TextStream
-from .tokenizer import Tokenizer
+from .formats.model_files import verified_settings, with_weights, write_model
+from .inference.generation import continuations
+from .inference.scoring import Scores, document_nats
+from .inference.text_stream import TextStream
+from .network.gpt import GPT
+from .pretrained.gpt2 import load_gpt2
+from .pretrained.hub import pretrained_tokenizer
+from .tokens.steering import Labels, Passage
+from .tokens.tokenizer import Tokenizer
 
 PROMPTS_AT_ONCE = 64
 

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .attention import CrossAttention, Heads, attention, causal_mask
 from .config import Decoding
 from .errors import require
 from .language_model import LanguageModel
 from .models import Model
-from .pair_tokenizer import END, SPECIAL, START, Vocabulary
-from .tokenizer import Detokenizer, Tokenizer
+from .network.attention import CrossAttention, Heads, attention, causal_mask
+from .tokens.pair_tokenizer import END, SPECIAL, START, Vocabulary
+from .tokens.tokenizer import Detokenizer, Tokenizer
 from .translator import Translator
 
 MOST_TOKENS = 64  # more cannot be read on one page

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from .errors import require
+from .formats.model_folder import holds_a_model, read_settings, weights_in
 from .language_model import LanguageModel
-from .locating import holds_a_model, read_settings, weights_in
 from .translator import Translator
 
 Model = LanguageModel | Translator

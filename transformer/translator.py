@@ -9,15 +9,15 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from .beam_search import Hypothesis, beam_search
 from .config import Decoding, ModelConfig
+from .cpu.loss import IGNORED
 from .devices import keep_freed_memory
-from .encoder_decoder import EncoderDecoder
-from .loss import IGNORED
-from .pair_batches import teacher_forced
-from .pair_tokenizer import PAD, PairTokenizer
-from .segments import PieceTranslator, Reach, Scored
-from .storage import verified_settings, with_weights, write_model
+from .formats.model_files import verified_settings, with_weights, write_model
+from .inference.beam_search import Hypothesis, beam_search
+from .inference.segments import PieceTranslator, Reach, Scored
+from .network.encoder_decoder import EncoderDecoder
+from .tokens.pair_tokenizer import PAD, PairTokenizer
+from .training.pair_batches import teacher_forced
 
 TOKENS_AT_ONCE = 8192  # of sources, counted once for each hypothesis
 

@@ -5,13 +5,13 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tasks.console import console
-from tasks.workspace import Workspace
+from tasks.workspace.console import console
+from tasks.workspace.folders import Workspace
 
 from .options import Settings, Source, overrides, print_json
 
 if TYPE_CHECKING:
-    from tasks.recipe import Recipe
+    from tasks.recipes.recipe import Recipe
 
 MOST_SHOWN = 50  # drops for one reason
 
@@ -43,12 +43,12 @@ def convert(source: Source, /, *more: Source, pairs: bool = False, text: bool = 
 
 
 def recipe_for(sources: list[str], changes: dict[str, Any]) -> Recipe:
-    from tasks.recipe import load_recipe
+    from tasks.recipes.recipe import load_recipe
 
     return load_recipe("", Path.cwd(), changes, name="corpus", source=sources)
 
 
 def paths_of(recipe: Recipe) -> list[Path]:
-    from tasks.corpus.sources import readable
+    from tasks.corpus.sources.copies import readable
 
     return [readable(source, Workspace.current()) for source in recipe.source]

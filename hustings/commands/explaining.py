@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tasks.console import console
+from tasks.workspace.console import console
 from transformer.errors import require
 
 from .options import Device, Model
@@ -16,7 +16,7 @@ def report(model: Model, /, *, out: Path = Path("report.html")) -> None:
     Args:
         out: The file to write.
     """
-    from tasks.tracking.model_files import report_of_model
+    from tasks.tracking.models.loading import report_of_model
 
     page = report_of_model(model)
     _prepared(out).write_text(page, encoding="utf-8")
@@ -32,9 +32,9 @@ def attention(model: Model, text: str, /, *, out: Path = Path("attention.html"),
     """
     suffix = out.suffix.lower()
     require(suffix in (".html", *PICTURES), f"--out must end in .html, {', '.join(PICTURES)}, and {out} does not.")
-    from tasks.tracking.model_files import load_model
-    from tasks.tracking.report.plots import inline, plotting
-    from tasks.tracking.report.templates import render
+    from tasks.report.plots import inline, plotting
+    from tasks.report.templates import render
+    from tasks.tracking.models.loading import load_model
     from transformer.drawing import draw
     from transformer.maps import attention_maps
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from tasks.console import console
+from tasks.workspace.console import console
 from transformer.config import Sampling
 from transformer.errors import UserError, require
 
@@ -61,7 +61,7 @@ def _write(model: LanguageModel, prompt: str, sampling: Sampling) -> None:
 
 
 def _load(model: str, device: str) -> LanguageModel:
-    from tasks.tracking.model_files import load_model
+    from tasks.tracking.models.loading import load_model
 
     loaded = load_model(model, device)
 
@@ -73,7 +73,7 @@ def _load(model: str, device: str) -> LanguageModel:
 
 
 def _champions() -> list[str]:
-    from tasks.model_names import CHAMPION
+    from tasks.recipes.model_names import CHAMPION
     from tasks.tracking.registry import Registry, model_names
 
     crowned = [registry for registry in map(Registry, model_names()) if CHAMPION in registry.aliases()]
@@ -83,7 +83,7 @@ def _champions() -> list[str]:
 
 
 def _untrained(recipe: str, device: str) -> LanguageModel:
-    from tasks.recipe import load_recipe
-    from tasks.untrained import untrained_model
+    from tasks.recipes.recipe import load_recipe
+    from tasks.tracking.models.untrained import untrained_model
 
     return untrained_model(load_recipe(recipe, Path.cwd()), device)

@@ -2,7 +2,7 @@
 
 import sys
 
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 
 
 def prune(*, dry_run: bool = False, yes: bool = False) -> None:
@@ -14,7 +14,7 @@ def prune(*, dry_run: bool = False, yes: bool = False) -> None:
     """
     from rich.filesize import decimal
 
-    from tasks.pruning import prunable, remove, size_of
+    from tasks.tracking.pruning import prunable, remove, size_of
 
     workspace = Workspace.current()
     sizes = {path: size_of(path) for path in prunable(workspace)}

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from tasks.metrics.wording import describe
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 from transformer.errors import UserError
 
 from .options import AsJson, print_json, print_table
@@ -60,7 +60,7 @@ def rollback(name: str, /) -> None:
 
 
 def _require_whole(name: str, version: int) -> None:
-    from tasks.tracking.model_files import damage_to
+    from tasks.tracking.models.loading import damage_to
 
     if damage := damage_to(f"{name}/{version}"):
         raise UserError(f"{damage.problem} Name another version with `hustings promote`.")
@@ -68,8 +68,8 @@ def _require_whole(name: str, version: int) -> None:
 
 @contextmanager
 def _moving_champion(name: str, must_exist: int | str) -> Iterator[Registry]:
-    from tasks.locks import alias_lock
-    from tasks.model_names import CHAMPION
+    from tasks.orchestration.locks import alias_lock
+    from tasks.recipes.model_names import CHAMPION
     from tasks.tracking.registry import Registry
 
     from ..services.prefect_client import connect_to_prefect

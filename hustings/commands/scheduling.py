@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
 from .training import Training
@@ -53,6 +53,6 @@ def schedule(
 
 
 def _model_of(recipe: str) -> str:
-    from tasks.recipe import load_recipe
+    from tasks.recipes.recipe import load_recipe
 
     return load_recipe(recipe, Path.cwd(), source="any").name if Path(recipe).is_file() else recipe

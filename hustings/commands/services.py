@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from typing import Literal
 
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 from transformer.config import check_device_name
 
 from .options import Device
@@ -50,7 +50,7 @@ def worker(*, pool: Literal["cpu", "gpu"], device: Device = "auto") -> None:
     Args:
         pool: A worker on gpu uses a CPU only with --device cpu.
     """
-    from tasks.workers import DEVICE_VARIABLE, device_on
+    from tasks.orchestration.pools import DEVICE_VARIABLE, device_on
 
     from ..services.deployments import deploy
     from ..services.prefect_client import connect_to_prefect

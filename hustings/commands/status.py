@@ -5,7 +5,7 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 from transformer.errors import UserError
 
 from .options import AsJson, print_json, print_table
@@ -63,7 +63,7 @@ def _from_prefect() -> dict[str, Any]:
 
 
 def _champions() -> dict[str, Any]:
-    from tasks.tracking.model_files import damage_to_champion
+    from tasks.tracking.models.loading import damage_to_champion
 
     from .registry import score_of, versions
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from tasks.console import console
 from tasks.metrics.wording import describe
-from tasks.workspace import Workspace
+from tasks.workspace.console import console
+from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
 from .options import AsJson, Settings, overrides, print_json, print_scorecard, print_table
 
 if TYPE_CHECKING:
-    from tasks.outcome import Outcome
-    from tasks.recipe import Recipe
+    from tasks.orchestration.outcome import Outcome
+    from tasks.recipes.recipe import Recipe
 
 RecipeName = Annotated[str, Parameter(help="A built-in recipe, or a YAML file.")]
 Pool = Annotated[str | None, Parameter(help="Train on the workers of this pool, cpu or gpu, instead of here.")]
@@ -44,8 +44,8 @@ class Training:
 
     def recipe(self, name: str) -> Recipe:
         """Checked before any work, with paths that start at the current folder."""
-        from tasks.corpus.addresses import require_present
-        from tasks.recipe import load_recipe
+        from tasks.corpus.sources.addresses import require_present
+        from tasks.recipes.recipe import load_recipe
 
         options = {key: value for key, value in vars(self).items() if key not in ("settings", "force")}
         recipe = load_recipe(name, Path.cwd(), overrides(self.settings), **options)
@@ -55,8 +55,8 @@ class Training:
 
     def parameters(self, recipe: Recipe) -> dict[str, Any]:
         """A flow's, with the recipe by value. Prefect must be connected."""
-        from tasks.corpus.addresses import relative
-        from tasks.queries import hidden
+        from tasks.corpus.sources.addresses import relative
+        from tasks.orchestration.secret_urls import hidden
 
         settings = recipe.changes()
         sources = [hidden(relative(source, Workspace.current().home)) for source in settings.pop("source")]
@@ -98,13 +98,13 @@ def sweep(
         grid: KEY=A,B,C for each setting to vary. The budget is that of each trial.
         one_at_a_time: Change one setting in each trial, instead of trying every combination.
     """
-    from tasks.sweeping import table_of, trials_of
+    from tasks.tracking.trials import table_of, trials_of
 
     options, values = options or Training(), _grid(grid)
     checked = options.recipe(recipe)
     trials_of(values, one_at_a_time)  # a mistake is refused before any work
     flow = _connected_flow("sweep", pool)
-    from tasks.queries import hidden_in
+    from tasks.orchestration.secret_urls import hidden_in
 
     outcome = flow(hidden_in(values), one_at_a_time=one_at_a_time, **options.parameters(checked), pool=pool)
     if as_json:
@@ -154,8 +154,8 @@ def recipes(name: str | None = None, /) -> None:
     Args:
         name: A built-in recipe, or a YAML file.
     """
-    from tasks.recipe import BUILT_IN, load_recipe
-    from tasks.recipe_text import explained
+    from tasks.recipes.as_yaml import explained
+    from tasks.recipes.recipe import BUILT_IN, load_recipe
 
     if name:
         print(explained(load_recipe(name, Path.cwd())), end="")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from tasks.console import console
+from tasks.workspace.console import console
 from transformer.config import Decoding
 from transformer.errors import UserError, require
 
@@ -13,7 +13,7 @@ from ..prompt import prompts_typed
 from .options import Device, Model
 
 if TYPE_CHECKING:
-    from transformer.segments import PieceTranslator
+    from transformer.inference.segments import PieceTranslator
 
 LINES_AT_ONCE = 2000
 
@@ -57,7 +57,7 @@ def translate(
         for line in prompts_typed():
             show([line])
     else:
-        from tasks.corpus.decoding import decode
+        from tasks.corpus.readers.decoding import decode
 
         piped = decode("The input", sys.stdin.buffer.read(), encoding, lambda note: console.print(f"Input {note}"))
         show(piped.removesuffix("\n").split("\n") if piped else [])
@@ -65,7 +65,7 @@ def translate(
 
 def load_translator(model: str, languages: tuple[str, str], device: str) -> PieceTranslator:
     """`languages` choose T5's direction. A model of our own has just one."""
-    from tasks.tracking.model_files import is_t5, load_model
+    from tasks.tracking.models.loading import is_t5, load_model
 
     if is_t5(model):
         from tasks.metrics.t5 import DIRECTIONS, T5

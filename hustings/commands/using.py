@@ -4,17 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tasks.console import console, progress_bar
 from tasks.metrics.wording import describe
+from tasks.workspace.console import console, progress_bar
 
 from .corpus import paths_of, recipe_for
 from .options import AsJson, Device, Model, Settings, Source, overrides, print_json, print_scorecard
 from .translating import load_translator
 
 if TYPE_CHECKING:
-    from tasks.recipe import Recipe
+    from tasks.recipes.recipe import Recipe
+    from transformer.inference.segments import PieceTranslator
     from transformer.language_model import LanguageModel
-    from transformer.segments import PieceTranslator
 
 
 def evaluate(
@@ -27,7 +27,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on all of a source."""
-    from tasks.tracking.model_files import is_t5, load_model
+    from tasks.tracking.models.loading import is_t5, load_model
     from transformer.language_model import LanguageModel
 
     recipe = recipe_for([source, *more], overrides(settings) | {"device": device})
@@ -47,7 +47,7 @@ def evaluate(
 
 def _score_documents(model: LanguageModel, recipe: Recipe) -> tuple[dict[str, float], dict[str, Any]]:
     from tasks.objectives import LanguageModelling
-    from transformer.labels import Passage
+    from transformer.tokens.steering import Passage
 
     documents = LanguageModelling(recipe).read(paths_of(recipe)).documents
     with progress_bar("Evaluating") as show:
@@ -79,7 +79,7 @@ def export(model: Model, folder: Path, /) -> None:
     Args:
         folder: A new or empty folder.
     """
-    from tasks.tracking.model_files import export
+    from tasks.tracking.models.loading import export
 
     export(model, folder.expanduser().resolve())
     print(f"Exported {model} to {folder}")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tasks.outputs import digest
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
+from tasks.workspace.outputs import digest
 from transformer.errors import require
 
 SECRET_FILE = "secret"

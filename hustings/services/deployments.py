@@ -5,8 +5,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from tasks.workers import POOLS
-from tasks.workspace import Workspace
+from tasks.orchestration.pools import POOLS
+from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
 

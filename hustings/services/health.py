@@ -12,10 +12,10 @@ from prefect.client.schemas.sorting import FlowRunSort
 from prefect.server.schemas.schedules import SCHEDULE_TYPES
 from pydantic import TypeAdapter
 
-from tasks import labels
-from tasks.signs_of_life import is_alive
-from tasks.states import reason_for
-from tasks.workspace import Workspace
+from tasks.orchestration import flow_labels as labels
+from tasks.orchestration.states import reason_for
+from tasks.workspace.folders import Workspace
+from tasks.workspace.running_flows import is_alive
 
 from .flow_runs import TOP_FLOWS, flow_runs, named
 

@@ -12,11 +12,11 @@ from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.states import Cancelled, Crashed
 
-from tasks import labels
-from tasks.locks import free_abandoned_locks
-from tasks.outputs import digest
-from tasks.signs_of_life import forget, is_alive
-from tasks.workspace import Workspace
+from tasks.orchestration import flow_labels as labels
+from tasks.orchestration.locks import free_abandoned_locks
+from tasks.workspace.folders import Workspace
+from tasks.workspace.outputs import digest
+from tasks.workspace.running_flows import forget, is_alive
 
 from .flow_runs import flow_runs
 from .processes import Service

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 from transformer.errors import UserError, require
 
 from .credentials import read_secret, remove_settings_file

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 from transformer.errors import UserError, require
 
 LOOPBACK = "127.0.0.1"

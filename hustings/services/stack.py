@@ -7,8 +7,8 @@ from typing import Self
 
 from filelock import FileLock
 
-from tasks.console import console
-from tasks.workspace import Workspace
+from tasks.workspace.console import console
+from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
 from . import credentials
@@ -136,7 +136,7 @@ def without_password(uri: str) -> str:
 
 
 def _new_stack(workspace: Workspace, prefect_port: int | None, mlflow_port: int | None) -> Stack:
-    from tasks.workers import has_gpu
+    from tasks.orchestration.pools import has_gpu
 
     require(not prefect_port or prefect_port != mlflow_port, "Prefect and MLflow need a port each.")
     prefect = 0 if os.environ.get("PREFECT_API_URL") else free_port(prefect_port, 4200)

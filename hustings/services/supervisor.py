@@ -6,7 +6,7 @@ supervisord would leave a dead service's children holding its port, and does not
 import time
 from datetime import datetime
 
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 
 from .stack import NAMES, Stack, turn
 

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 import psutil
 
-from tasks.console import console
-from tasks.outputs import digest
-from tasks.workspace import Workspace
+from tasks.workspace.console import console
+from tasks.workspace.folders import Workspace
+from tasks.workspace.outputs import digest
 
 from .janitor import Janitor
 from .processes import end

@@ -8,14 +8,14 @@ from pathlib import Path
 from transformer.errors import require
 
 from .cleaning import clean
-from .dates import iso_dates, year_of
 from .fingerprints import Hashes, fingerprint, shingles, union
-from .gutenberg import without_gutenberg
 from .ledger import Ledger, visible_length
 from .overlap import is_copy, overlapping_pairs
-from .readers import DocumentReader, Record
+from .readers.dates import iso_dates, year_of
+from .readers.documents import DocumentReader, Record
+from .readers.gutenberg import without_gutenberg
+from .readers.settings import ReadingConfig
 from .repeats import without_repeats
-from .settings import ReadingConfig
 from .splits import SPLITS, SplitConfig, divide, draw, over_the_cap, side_for, together
 from .spool import Spool, Stored
 

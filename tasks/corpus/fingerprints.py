@@ -12,7 +12,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from transformer.tokenizer import stretches
+from transformer.tokens.tokenizer import stretches
 
 Hashes = NDArray[np.uint64]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from transformer.languages import primary_language
+from transformer.tokens.languages import primary_language
 
 # By two-letter code: the English name, then other codes and names. Any other language works by its code alone.
 NAMES = {

@@ -12,8 +12,8 @@ from transformer.errors import require
 
 from .fingerprints import Hashes, letters
 from .ledger import Ledger
-from .pair_readers import Pair, PairReader
-from .settings import PairConfig
+from .readers.pairs import Pair, PairReader
+from .readers.settings import PairConfig
 from .splits import SPLITS, TEST, TRAIN, VALIDATION, SplitConfig, draw, over_the_cap, side_for, together
 
 FEWEST_PAIRS = 20

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 
-from transformer.tokenizer import stretches
+from transformer.tokens.tokenizer import stretches
 
 BLOCK_CHARACTERS = 4_000_000
 

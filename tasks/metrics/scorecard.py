@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 from transformer.config import HUB_PREFIX
 from transformer.errors import UserError
 
-from ..console import console
-from ..outputs import digest, make_once
-from ..workspace import Workspace
+from ..workspace.console import console
+from ..workspace.folders import Workspace
+from ..workspace.outputs import digest, make_once
 from . import pretrained
 from .settings import EvaluationConfig
 from .tally import interval

@@ -5,7 +5,7 @@ import torch
 from transformer.config import HUB_PREFIX, Decoding
 from transformer.devices import choose_device
 from transformer.errors import require
-from transformer.segments import PieceTranslator, Reach, Scored
+from transformer.inference.segments import PieceTranslator, Reach, Scored
 
 from ..corpus.languages import base_code, english_name
 from .pretrained import loading

@@ -1,6 +1,6 @@
 """All that the stages need to know of the difference between a language model and a translator."""
 
-from ..recipe import Recipe
+from ..recipes.recipe import Recipe
 from .base import Objective
 from .language_modelling import LanguageModelling
 from .translation import Translation

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from transformer.tokenizer import Tokenizer
+from transformer.tokens.tokenizer import Tokenizer
 
 from ..corpus.fingerprints import Hashes
+from ..corpus.prepared import Prepared
 from ..corpus.splits import SPLITS
 from ..corpus.text_folder import AnyCorpus, TextFolder
-from ..metrics.findings import Findings
 from ..metrics.tally import Tally
-from ..prepared import Prepared
-from ..recipe import Recipe
+from ..recipes.recipe import Recipe
+from ..report.findings import Findings
 
 Report = Callable[[float], None]
 """Hears what share of the work is done."""

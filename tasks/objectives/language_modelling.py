@@ -12,26 +12,26 @@ import pyarrow as pa
 
 from transformer.config import Sampling
 from transformer.errors import require
-from transformer.labels import Passage
-from transformer.token_folder import TokenFolder
-from transformer.tokenizer import Tokenizer
-from transformer.vocabulary import fit_tokenizer
+from transformer.tokens.fitting import fit_tokenizer
+from transformer.tokens.steering import Passage
+from transformer.tokens.token_folder import TokenFolder
+from transformer.tokens.tokenizer import Tokenizer
 
 from ..corpus.conversion import Corpus, build_corpus
 from ..corpus.fingerprints import Hashes, fingerprint
 from ..corpus.overlap import unseen
+from ..corpus.prepared import Prepared
 from ..corpus.splits import SPLITS, TEST, TRAIN
 from ..corpus.text_folder import TextFolder
-from ..metrics.document_findings import beside_baselines, by_era_and_speaker
-from ..metrics.findings import Findings, Table, copying
 from ..metrics.tally import BITS_PER_BYTE, Tally
-from ..outputs import digest
-from ..prepared import Prepared
+from ..report.document_findings import beside_baselines, by_era_and_speaker
+from ..report.findings import Findings, Table, copying
+from ..workspace.outputs import digest
 from .base import Evaluated, Evaluation, Objective, Report, leaving_out_inherited
 
 if TYPE_CHECKING:
+    from transformer.inference.scoring import Scores
     from transformer.language_model import LanguageModel
-    from transformer.scoring import Scores
 
 COLUMNS = dict.fromkeys(["id", "split", "speaker", "date", "year", "title", "text"], pa.string()) | {"year": pa.int64()}
 FEWEST_CHARACTERS, FEWEST_PASSAGES = 200, 10
@@ -108,7 +108,7 @@ class LanguageModelling(Objective):
         return Evaluated(evaluation, each_passage.as_json(), findings)
 
     def recorded(self, record: str) -> Tally:
-        from transformer.scoring import Scores
+        from transformer.inference.scoring import Scores
 
         return _tally(Scores.from_json(record))
 
@@ -117,7 +117,7 @@ class LanguageModelling(Objective):
         return _tally(scores), {"bits_per_byte": scores.bits_per_byte}
 
     def trivial(self, examples: Sequence[Passage], tokens: Path) -> Tally:
-        from transformer.scoring import unigram_scores
+        from transformer.inference.scoring import unigram_scores
 
         folder = TokenFolder(tokens)
         return _tally(unigram_scores(folder.stream(TRAIN).tokens, [each.text for each in examples], folder.tokenizer()))

@@ -11,24 +11,24 @@ import numpy as np
 import pyarrow as pa
 
 from transformer.errors import require
-from transformer.pair_folder import PairFolder
-from transformer.pair_tokenizer import PairTokenizer
-from transformer.tokenizer import Tokenizer
+from transformer.tokens.pair_folder import PairFolder
+from transformer.tokens.pair_tokenizer import PairTokenizer
+from transformer.tokens.tokenizer import Tokenizer
 
 from ..corpus.fingerprints import Hashes, found_in
 from ..corpus.pair_conversion import FEWEST_PAIRS, PairCorpus, build_pairs, sentence_hashes
-from ..corpus.pair_readers import Pair
+from ..corpus.prepared import Prepared
+from ..corpus.readers.pairs import Pair
 from ..corpus.splits import SPLITS, TEST, TRAIN
 from ..corpus.text_folder import TextFolder
-from ..metrics.findings import Findings, Table, copying
 from ..metrics.scorecard import Scorecard, Scorer, baseline_translations, compared
 from ..metrics.tally import Tally
-from ..outputs import digest
-from ..prepared import Prepared
+from ..report.findings import Findings, Table, copying
+from ..workspace.outputs import digest
 from .base import Evaluated, Evaluation, Objective, Report, leaving_out_inherited
 
 if TYPE_CHECKING:
-    from transformer.segments import PieceTranslator
+    from transformer.inference.segments import PieceTranslator
     from transformer.translator import Translator
 
 COLUMNS = dict.fromkeys(["id", "split", "source", "target"], pa.string())
@@ -99,7 +99,7 @@ class Translation(Objective):
         return Evaluated(Evaluation(scored.metrics, caveat.strip(), samples, scored.scorecard), record, findings)
 
     def _findings(self, card: Scorecard, pairs: Sequence[Pair], translations: list[str], text: TextFolder) -> Findings:
-        from ..metrics.pair_findings import OURS, best_and_worst, by_length
+        from ..report.pair_findings import OURS, best_and_worst, by_length
 
         picks, languages, baseline = compared(len(pairs)), self.recipe.pairs.languages, self.recipe.evaluation.baseline
         (sources, references), systems = _sides(pairs[picks]), {OURS: translations[picks]}

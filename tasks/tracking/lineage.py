@@ -8,10 +8,10 @@ from typing import Self
 
 import transformer
 
-from ..corpus.addresses import public
-from ..outputs import digest, digest_files, digest_tokenizer
-from ..prepared import Prepared
-from ..recipe import Recipe
+from ..corpus.prepared import Prepared
+from ..corpus.sources.addresses import public
+from ..recipes.recipe import Recipe
+from ..workspace.outputs import digest, digest_files, digest_tokenizer
 
 TRANSFORMER = Path(transformer.__file__).parent
 MOST_FOLDERS = 150  # a tag holds 5,000 characters

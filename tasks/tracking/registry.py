@@ -7,8 +7,8 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from transformer.errors import UserError, require
 
-from ..model_names import CHALLENGER, CHAMPION, MODEL_NAME, check_model_name
-from ..recipe import nearest
+from ..recipes.model_names import CHALLENGER, CHAMPION, MODEL_NAME, check_model_name
+from ..recipes.recipe import nearest
 from .store import connect, is_empty, unless_forbidden
 
 PREDECESSORS = "predecessors"  # a model's tag: the champions that `rollback` would restore, latest last

@@ -4,9 +4,9 @@ from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
 from transformer.errors import DamagedError
 
-from ..console import console
+from ..workspace.console import console
 from .lineage import Lineage
-from .model_files import damage_to
+from .models.loading import damage_to
 from .registry import Registry
 from .runs import Run
 from .training_log import CHECKPOINT_STEP

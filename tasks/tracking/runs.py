@@ -16,7 +16,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
 from transformer.errors import DamagedError
-from transformer.locating import verify_model
+from transformer.formats.model_folder import verify_model
 
 from .artifact_names import WEIGHTS
 from .store import connect, experiment_id, unless_forbidden

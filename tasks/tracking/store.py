@@ -17,10 +17,10 @@ from mlflow.exceptions import MlflowException
 
 from transformer.errors import UserError, require
 
-from ..corpus.addresses import is_url
-from ..outputs import scratch_folder
-from ..workspace import SQLITE, Workspace
-from .local_store import EXPERIMENT_PREFIX, mend_paths
+from ..corpus.sources.addresses import is_url
+from ..workspace.folders import SQLITE, Workspace
+from ..workspace.outputs import scratch_folder
+from .relocation import EXPERIMENT_PREFIX, mend_paths
 
 OPENS_ON_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # the UI would open on traces
 

@@ -7,14 +7,14 @@ from mlflow.entities import Metric
 
 from transformer.errors import DamagedError
 
-from ..console import console
-from ..outputs import scratch_folder
-from ..workspace import Workspace
+from ..workspace.console import console
+from ..workspace.folders import Workspace
+from ..workspace.outputs import scratch_folder
 from .artifact_names import WEIGHTS
-from .local_store import path_of
-from .outbox import Outbox
+from .relocation import path_of
 from .runs import Run, points
 from .store import connect
+from .uploader import Outbox
 
 CHECKPOINT = "checkpoint.safetensors"
 CHECKPOINT_STEP = "checkpoint_step"  # a tag
@@ -37,7 +37,7 @@ def discard_checkpoint(run: Run) -> None:
 
 
 def _verified_step(checkpoint: Path) -> int:
-    from transformer.checkpoint import standing_in
+    from transformer.training.checkpoint import standing_in
 
     try:
         return standing_in(checkpoint).step

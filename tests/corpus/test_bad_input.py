@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from tasks.corpus import archives
 from tasks.corpus.conversion import build_corpus
+from tasks.corpus.sources import archives
 from tasks.corpus.splits import SplitConfig
 from transformer.errors import UserError
 

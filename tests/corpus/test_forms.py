@@ -9,9 +9,9 @@ from datetime import date, datetime
 
 import pytest
 
-from tasks.corpus import decoding
 from tasks.corpus.conversion import build_corpus
-from tasks.corpus.settings import ReadingConfig
+from tasks.corpus.readers import decoding
+from tasks.corpus.readers.settings import ReadingConfig
 from tasks.corpus.splits import SplitConfig
 from transformer.errors import UserError
 

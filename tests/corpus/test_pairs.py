@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tasks.corpus.pair_conversion import build_pairs, sentence_hashes
-from tasks.corpus.pair_readers import Pair
-from tasks.corpus.settings import PairConfig
+from tasks.corpus.readers.pairs import Pair
+from tasks.corpus.readers.settings import PairConfig
 from tasks.corpus.splits import SplitConfig
 from transformer.errors import UserError
 

@@ -3,9 +3,9 @@ import socket
 
 import pytest
 
-from tasks.corpus.addresses import check_source, file_name, public
-from tasks.corpus.sources import snapshot
-from tasks.workspace import Workspace
+from tasks.corpus.sources.addresses import check_source, file_name, public
+from tasks.corpus.sources.copies import snapshot
+from tasks.workspace.folders import Workspace
 from transformer.errors import UserError
 
 from ..damage import cut_short, flipped

@@ -1,10 +1,10 @@
 import numpy as np
 
-from tasks.metrics.document_findings import by_era_and_speaker
-from tasks.metrics.findings import copying
-from tasks.metrics.pair_findings import OURS, best_and_worst, by_length
 from tasks.metrics.tally import BITS_PER_BYTE, Tally
-from transformer.labels import Passage
+from tasks.report.document_findings import by_era_and_speaker
+from tasks.report.findings import copying
+from tasks.report.pair_findings import OURS, best_and_worst, by_length
+from transformer.tokens.steering import Passage
 
 KNOWN = "Four score and seven years ago our fathers brought forth on this continent"  # 62 letters
 

@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from hustings.services.processes import Service, end
-from tasks.workspace import Workspace
+from tasks.workspace.folders import Workspace
 
 from ..pairs import pairs
 from ..speeches import serving, speeches, write_json

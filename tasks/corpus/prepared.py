@@ -1,0 +1,20 @@
+"""What the first three stages hand to the last three."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .text_folder import TextFolder
+
+
+@dataclass(frozen=True)
+class Prepared:
+    text: TextFolder
+    tokens: Path
+    parent: str | None
+    """The model to start from, with any alias resolved."""
+    copies: tuple[Path, ...] = ()
+
+    @property
+    def folders(self) -> list[str]:
+        """The names of its folders in data/text, data/tokens and data/raw."""
+        return [self.text.path.name, self.tokens.name, *(copy.parent.name for copy in self.copies)]

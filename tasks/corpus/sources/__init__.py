@@ -1,0 +1,1 @@
+"""Naming, downloading and unpacking sources."""

@@ -1,0 +1,1 @@
+"""All that knows Prefect, apart from the stages and the flows."""

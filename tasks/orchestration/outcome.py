@@ -1,0 +1,55 @@
+"""What came of a run, as its flow returns it and as Prefect's UI shows it."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from prefect.artifacts import create_markdown_artifact
+
+from ..metrics.scorecard import Scorecard
+from ..metrics.wording import describe
+from ..report import markdown
+from .flow_labels import OUTCOME
+from .flow_run import label
+
+UNCHANGED = "The data and the recipe are as they were."
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: str
+    version: int
+    trained: bool
+    promoted: bool
+    reason: str
+    run_id: str
+    train_seconds: float
+    metrics: dict[str, float]
+    caveat: str
+    samples: list[str]
+    scorecard: dict[str, Any] | None
+
+    @property
+    def headline(self) -> str:
+        standing = "champion" if self.promoted else "challenger" if self.trained else "unchanged"
+        return f"{self.model}/{self.version} ({standing})"
+
+    def record(self, trials: Sequence[Sequence[str]] = ()) -> None:
+        """On the flow run: a label for `hustings status`, and a summary."""
+        news = self.reason if self.trained or self.promoted else UNCHANGED
+        label(OUTCOME, f"{self.headline}. {news}")
+        lines = (line for sample in self.samples for line in [*sample.splitlines(), ""])
+        parts = [
+            f"## {markdown.literal(self.headline)}",
+            markdown.literal(news),
+            markdown.literal(f"On the test split: {describe(self.metrics)}. {self.caveat}"),
+            markdown.table(trials) if trials else "",
+            markdown.table(Scorecard.from_dict(self.scorecard).rows()) if self.scorecard else "",
+            "### Samples",
+            markdown.block("\n".join(textwrap.fill(line, 72) for line in lines).strip()),
+            f"`hustings report {self.model}/{self.version}` writes the full report, which is in the MLflow run too.",
+        ]
+        create_markdown_artifact(
+            "\n\n".join(filter(None, parts)), key="summary", description=markdown.literal(self.headline)
+        )

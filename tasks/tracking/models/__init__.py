@@ -1,0 +1,1 @@
+"""The files of registered models: logging, finding, verifying and loading them."""

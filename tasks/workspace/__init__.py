@@ -1,0 +1,1 @@
+"""A workspace's folders, the outputs in them, and the console."""

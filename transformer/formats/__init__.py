@@ -1,0 +1,1 @@
+"""Saving, verifying and loading models."""

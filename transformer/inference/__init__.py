@@ -1,0 +1,1 @@
+"""Using a trained network: sampling, beam search and scoring."""

@@ -1,0 +1,1 @@
+"""The Transformer as a textbook has it. Start with `attention.py`."""

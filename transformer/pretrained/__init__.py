@@ -1,0 +1,1 @@
+"""Models and tokenizers from the Hugging Face hub."""

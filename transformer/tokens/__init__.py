@@ -1,0 +1,1 @@
+"""Tokenizers, and corpora stored as tokens."""

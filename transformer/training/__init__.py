@@ -1,0 +1,1 @@
+"""From a token folder and a budget to trained weights. Start with `loop.py`."""

@@ -1,0 +1,78 @@
+"""All that a stopped run needs to go on as if it had not stopped, in one file."""
+
+import json
+import os
+import zlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from ..errors import DamagedError, require
+from .optimizers import Optimizers
+
+FORMAT = 1
+
+
+@dataclass
+class Standing:
+    """How far a run has come. Its next batch and its random numbers follow from the step."""
+
+    step: int = 0
+    spent: float = 0.0
+    """The share of the budget, which sets the learning rate."""
+    seconds: float = 0.0
+    best_loss: float = float("inf")
+    misses: int = 0
+    """Validations since the best."""
+
+
+def save_checkpoint(path: Path, standing: Standing, networks: nn.Module, optimizers: Optimizers) -> None:
+    """The file is replaced whole, or not at all."""
+    tensors = {name: parameter.detach() for name, parameter in networks.named_parameters()} | optimizers.state()
+    tensors = {name: tensor.cpu() for name, tensor in tensors.items()}
+    metadata = {"format": str(FORMAT), "standing": json.dumps(asdict(standing))}
+    partial = path.with_name(f".partial-{path.name}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        save_file(tensors, partial, metadata | {"crc32": _checksum(tensors, metadata["standing"])})
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+        partial.replace(path)
+    except SafetensorError as error:
+        raise OSError(f"Could not write {path}: {error}") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@torch.no_grad()
+def load_checkpoint(path: Path, networks: nn.Module, optimizers: Optimizers) -> None:
+    tensors = {name: tensor.clone() for name, tensor in load_file(path).items()}  # the file will be replaced
+    for name, parameter in networks.named_parameters():
+        parameter.copy_(tensors.pop(name))
+    optimizers.restore(tensors)
+
+
+def standing_in(path: Path) -> Standing:
+    """The start, if there is no checkpoint. One that is damaged is refused."""
+    if not path.exists():
+        return Standing()
+    try:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata()
+        require(int(metadata["format"]) <= FORMAT, f"A newer Hustings wrote {path}. Upgrade to go on with it.")
+        if "crc32" not in metadata or metadata["crc32"] == _checksum(load_file(path), metadata["standing"]):
+            return Standing(**json.loads(metadata["standing"]))
+    except (SafetensorError, KeyError):
+        pass
+    raise DamagedError(f"The checkpoint {path} is damaged.", "Delete it to train from the start.")
+
+
+def _checksum(tensors: dict[str, Tensor], standing: str) -> str:
+    total = zlib.crc32(standing.encode())
+    for name in sorted(tensors):
+        total = zlib.crc32(tensors[name].flatten().view(torch.uint8).numpy().data, zlib.crc32(name.encode(), total))
+    return str(total)

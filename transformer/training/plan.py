@@ -1,0 +1,38 @@
+"""Everything that one training run needs to know, but for its data."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from ..config import ModelConfig, TrainingConfig
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """Settings with nothing left open. It has either `minutes` or `steps`."""
+
+    model: ModelConfig
+    training: TrainingConfig
+    device: str
+    minutes: float | None
+    steps: int | None
+    expected_tokens: int
+    warm_start: bool
+    left_out: int = 0
+    """Training examples that are longer than the context."""
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        plan = json.loads(text)
+        return cls(**plan | {"model": ModelConfig(**plan["model"]), "training": TrainingConfig(**plan["training"])})
+
+    def as_json(self) -> str:
+        return json.dumps(asdict(self), indent=2)
+
+    def __str__(self) -> str:
+        length = f"{self.steps:,} steps" if self.steps else f"{self.minutes:g} minutes"
+        layers = "+".join(str(each) for each in (self.model.encoder_layers, self.model.layers) if each)
+        return (
+            f"a {layers}-layer network of width {self.model.width} for {length} on {self.device} "
+            f"({self.training.precision}{', compiled' * bool(self.training.compile)})"
+        )

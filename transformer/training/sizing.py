@@ -1,0 +1,174 @@
+"""Fill in the settings that a recipe leaves open, from the budget, the device and the corpus.
+
+It is all arithmetic. Nothing is timed, so the same request on the same machine gets the same plan.
+"""
+
+import math
+from dataclasses import asdict, replace
+from typing import Any, Literal
+
+import torch
+
+from ..config import Budget, ModelConfig, TrainingConfig
+from ..cpu.shortlist import USUAL_LENGTH
+from ..devices import can_compile, choose_device, gains_from_bfloat16, training_flops
+from ..errors import require
+from ..models import Model
+from .datasets import Objective, Tokens, objective_of
+from .plan import Plan
+
+# Width, layers and a CPU's context. On a short budget, wide and shallow beats narrow and deep.
+SHAPES = (
+    *((64, 1, 32), (96, 1, 64), (96, 2, 64), (128, 2, 128), (128, 3, 128), (128, 4, 128)),
+    *((192, 3, 128), (192, 4, 128), (256, 4, 128), (256, 6, 128), (384, 6, 256), (512, 8, 256), (768, 12, 512)),
+)
+MEMORY_EPOCHS = 1.6  # weight decay must not wipe out what an epoch taught any faster than this
+EAGER_SPEEDS = {"float32": 0.85, "bfloat16": 0.65}  # as a share of the compiled speed
+LEARNING_RATES = {"muon": 0.02, "adamw": 0.004, "sgd": 0.2}
+
+
+def plan_training(
+    tokens: Tokens,
+    model: ModelConfig,
+    training: TrainingConfig,
+    budget: Budget,
+    device: str = "auto",
+    parent: Model | None = None,
+) -> Plan:
+    """The plan with the largest network that the budget and the corpus can feed."""
+    device, objective = choose_device(device), objective_of(tokens)
+    require(
+        not training.compile or can_compile(device), "compile needs Linux, g++ and Python's headers. Set it to false."
+    )
+    if device != "cpu" and training.processes > 1:
+        choose_device(f"cuda:{training.processes - 1}")
+    model, training = _inherited(model, parent) if parent else model, _optimizer(training, parent)
+    training = replace(training, precision=_precision(training, device))
+    is_slow_head = device == "cpu" and objective.vocabulary > USUAL_LENGTH
+    training = _defaults(training, shortlist=is_slow_head and not (parent and parent.pretraining))
+
+    networks = [
+        objective.completed(shaped(model, width, layers, context if device == "cpu" else 512), model)
+        for width, layers, context in SHAPES
+        if not model.width or width <= max(64, 1.5 * model.width)  # a given width gets a depth to suit
+    ]
+    plans = [_plan(each, training, budget, device, objective, warm_start=bool(parent)) for each in networks]
+    fed = [plan for plan in plans if _is_fed(plan, objective)]
+    return fed[-1] if fed else plans[0]
+
+
+def _is_fed(plan: Plan, objective: Objective) -> bool:
+    weights = objective.weights(plan.model, bool(plan.training.shortlist))
+    has_time = plan.expected_tokens >= objective.tokens_per_weight * weights
+    return has_time and weights <= objective.most_weights_per_token * objective.corpus_tokens
+
+
+def moved(plan: Plan, asked: TrainingConfig, device: str) -> Plan:
+    """The plan of a run that goes on, perhaps on another machine. What depends on the hardware is chosen again."""
+    device, training = choose_device(device), plan.training
+    processes = training.processes
+    if device.startswith("cuda"):
+        processes = min(processes, torch.cuda.device_count())
+    elif device != plan.device:  # there was one for each GPU
+        processes = 1
+    compiles = training.compile and can_compile(device)
+    training = replace(training, precision=_precision(asked, device), processes=processes, compile=compiles)
+    return replace(plan, device=device, training=training)
+
+
+def _precision(asked: TrainingConfig, device: str) -> Literal["float32", "bfloat16"]:
+    if asked.precision != "auto":
+        return asked.precision
+    return "bfloat16" if gains_from_bfloat16(device) else "float32"
+
+
+def _plan(
+    model: ModelConfig, training: TrainingConfig, budget: Budget, device: str, objective: Objective, warm_start: bool
+) -> Plan:
+    corpus, example = objective.corpus_tokens, objective.example_tokens(model)
+    speed = training_flops(device, training.precision == "bfloat16", model.width)
+    speed /= 6 * objective.weights(model, bool(training.shortlist))
+    speed *= training.hosts * (1 if device == "cpu" else training.processes)  # on a CPU, processes share the cores
+    tokens = 60 * budget.minutes * speed if budget.minutes else (budget.epochs or 0) * corpus
+    batch_size = int(min(training.batch_size or _batch_size(example, tokens, device), objective.most_examples))
+    if budget.steps:
+        tokens = budget.steps * batch_size * example
+
+    repays_compiling = tokens / speed * (1 - EAGER_SPEEDS[training.precision]) > objective.compile_seconds
+    training = _defaults(training, compile=repays_compiling and can_compile(device))
+    if budget.minutes and not training.compile:
+        tokens *= EAGER_SPEEDS[training.precision]
+
+    dropout, weight_decay, has_bigrams = next(row[1:] for row in objective.restraints if tokens / corpus < row[0])
+    steps, steps_in_epoch = tokens / batch_size / example, corpus / batch_size / example
+    weight_decay = round(min(weight_decay, 1 / (MEMORY_EPOCHS * steps_in_epoch * LEARNING_RATES["muon"])), 3)
+    bigrams = int(min(32_768, objective.vocabulary**2, min(tokens, corpus) / 100))
+    return Plan(
+        model=_defaults(model, dropout=dropout, bigrams=bigrams if has_bigrams and not model.classic else 0),
+        training=_defaults(
+            replace(training, batch_size=batch_size),
+            learning_rate=_learning_rate(training.optimizer or "muon", steps / objective.short_run_steps),
+            weight_decay=weight_decay,
+            label_smoothing=objective.label_smoothing,
+        ),
+        device=device,
+        minutes=budget.minutes,
+        steps=math.ceil(steps) if budget.epochs else budget.steps,
+        expected_tokens=int(tokens),
+        warm_start=warm_start,
+        left_out=objective.too_long(model),
+    )
+
+
+def shaped(asked: ModelConfig, width: int, layers: int, context: int) -> ModelConfig:
+    """`asked`, with these sizes where it names none, and the other sizes to match."""
+    multiple = 2 * (asked.heads or 1)
+    width = asked.width or math.ceil(width / multiple) * multiple
+    # At least two heads, about 64 wide, or as near as divides the width into even parts.
+    heads = next(count for count in range(max(2, round(width / 64)), 0, -1) if width % (2 * count) == 0)
+    return replace(
+        asked,
+        width=width,
+        layers=asked.layers or layers,
+        heads=asked.heads or heads,
+        feed_forward=asked.feed_forward or 3 * width,
+        context=asked.context or context,
+    )
+
+
+def _inherited(asked: ModelConfig, parent: Model) -> ModelConfig:
+    """The parent's network. Only what leaves its weights meaningful may change."""
+    theirs, unset = parent.network.config, asdict(ModelConfig())
+    changes = {name: value for name, value in asdict(asked).items() if value != unset[name]}
+    for name in changes.keys() - {"context", "dropout", "steering"}:
+        had = getattr(theirs, name)
+        require(changes[name] == had, f"The model to start from has {name} {had}. Leave {name} out of the recipe.")
+    require(
+        theirs.positions != "learned" or asked.context <= theirs.context,
+        f"The model to start from learnt {theirs.context} positions, so context can be no more.",
+    )
+    return replace(replace(theirs, dropout=None), **changes)
+
+
+def _optimizer(asked: TrainingConfig, parent: Model | None) -> TrainingConfig:
+    optimizer = asked.optimizer or ("adamw" if parent and parent.pretraining else "muon")
+    # The more that the weights already know, the smaller the steps that keep it.
+    rate = LEARNING_RATES[optimizer] / (40 if parent.pretraining else 3) if parent else None
+    return _defaults(asked, optimizer=optimizer, learning_rate=rate)
+
+
+def _learning_rate(optimizer: str, length: float) -> float:
+    """Muon's steps are bounded, so a short run can make up for their number by their size."""
+    haste = min(4.0, max(1.0, 1 / math.sqrt(length))) if optimizer == "muon" else 1
+    return round(LEARNING_RATES[optimizer] * haste, 3)
+
+
+def _defaults[Config: (ModelConfig, TrainingConfig)](config: Config, **values: Any) -> Config:
+    """Fill in the settings that are None."""
+    return replace(config, **{name: value for name, value in values.items() if getattr(config, name) is None})
+
+
+def _batch_size(example_tokens: float, expected_tokens: float, device: str) -> int:
+    smallest = 2048 if device == "cpu" else 8192
+    tokens = min(8 * smallest, max(smallest, math.sqrt(expected_tokens)))
+    return max(1, int(2 ** round(math.log2(tokens)) // example_tokens))
