@@ -7,6 +7,8 @@ OWN_UV := $(if $(shell uv --version 2>/dev/null),,.uv/$(SCRIPTS)/uv)
 UV := $(or $(OWN_UV),uv)
 # Without bytecode, a machine that writes none spends many seconds on the imports of every command.
 INSTALL := $(UV) --quiet pip install --python $(VENV) --compile-bytecode --constraint constraints.txt --editable
+# Two workers of one thread each. The tests' models are too small to gain from more threads.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 .PHONY: run install test test-slow lint pins
 
@@ -16,10 +18,10 @@ run: $(VENV)/runs
 install: $(VENV)/installed
 
 test: install
-	$(BIN)/pytest -m "not slow and not corpora and not hub"
+	$(PYTEST) -m "not slow and not corpora and not hub"
 
 test-slow: install
-	$(BIN)/pytest -m "slow or corpora or hub"
+	$(PYTEST) -m "slow or corpora or hub"
 
 lint: install
 	$(BIN)/ruff check .

@@ -51,7 +51,7 @@ def _our_tokens(batch: int, repeats: int, tokenizer_json: str) -> float:
     with TemporaryDirectory() as folder:
         Path(folder, Tokenizer.FILE).write_text(tokenizer_json, encoding="utf-8")
         tokenizer = Tokenizer.load(Path(folder))
-    tokenizer.unspeakable.append(tokenizer.boundary)  # like the peers, it may not stop early
+    tokenizer.special_tokens.append(tokenizer.boundary)  # like the peers, it may not stop early
     shape = {"width": GPT.width, "layers": GPT.layers, "heads": GPT.heads, "context": GPT.context}
     model = LanguageModel.untrained(ModelConfig(**shape, feed_forward=4 * GPT.width, bigrams=4096), tokenizer, "cpu")
     sampling = Sampling(max_tokens=TOKENS, top_k=TOP_K, top_p=1, temperature=1)

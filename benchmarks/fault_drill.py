@@ -93,7 +93,7 @@ class Drill:
         from tasks.tracking.models.loading import load_model
 
         wait_for(lambda: self.model == "local" or self.stack.states()["mlflow"] != "down", interval=0.5)
-        return bool(load_model(self.model, "cpu").score(["My fellow citizens"]).bits_per_byte > 0)
+        return bool(load_model(self.workspace, self.model, "cpu").score(["My fellow citizens"]).bits_per_byte > 0)
 
     def outputs_are_whole(self) -> bool:
         """Whatever has a final name reads to its end, and every version has a verdict and its own data."""
@@ -102,7 +102,7 @@ class Drill:
         raw, text, tokens = (
             list(each.glob("?" * 24)) for each in (self.workspace.raw, self.workspace.text, self.workspace.tokens)
         )
-        versions = Registry(self.model).versions()
+        versions = Registry(self.workspace, self.model).versions()
         return (
             all(digest_files(each, filter(Path.is_file, each.rglob("*"))) == each.name for each in raw)
             and all(
@@ -114,8 +114,8 @@ class Drill:
                 for each in tokens
                 for split in ("train", "validation", "test")
             )
-            and all("verdict" in version.tags for version in versions)
-            and len({version.tags["data_hash"] for version in versions}) == len(versions)
+            and all(version.state.verdict for version in versions)
+            and len({version.lineage.data_hash for version in versions}) == len(versions)
         )
 
 

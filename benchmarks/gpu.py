@@ -17,7 +17,7 @@ SIDE = 8192
 
 def gpu(work: Path, scale: float) -> None:
     require(torch.cuda.is_available(), "This machine has no CUDA device.")
-    tests = Path(__file__).parents[1] / "tests" / "model"
+    tests = Path(__file__).parents[1] / "tests" / "transformer"
     subprocess.run([sys.executable, "-m", "pytest", "-q", "-m", "cuda", tests], check=True, stdout=sys.stderr)
     peak = _peak_flops()
     show("bfloat16 matrix product", f"{peak / 1e12:.0f} TFLOP/s on {torch.cuda.get_device_name()}")

@@ -10,9 +10,9 @@ import sacrebleu
 import torch._dynamo  # noqa: F401  (an optimizer would import it, and imports are left out of the time)
 
 from transformer.config import Budget, ModelConfig, TrainingConfig
-from transformer.models import Model
+from transformer.models import AnyModel
 from transformer.tokens.steering import Passage
-from transformer.training.datasets import objective_of, open_tokens
+from transformer.training.datasets import dataset_of, open_tokens
 from transformer.training.loop import Progress
 from transformer.training.sizing import plan_training
 from transformer.training.train import train
@@ -42,13 +42,13 @@ def train_and_score(
 
     if keep:
         model.save(keep)
-    objective = objective_of(tokens)
-    read = reports[-1].step * plan.training.batch_size * objective.example_tokens(plan.model)
-    operations = 6 * objective.weights(plan.model, bool(plan.training.shortlist)) * read
+    dataset = dataset_of(tokens)
+    read = reports[-1].step * plan.training.batch_size * dataset.example_tokens(plan.model)
+    operations = 6 * dataset.weights(plan.model, bool(plan.training.shortlist)) * read
     return {"seconds": took, "operations": operations, **_scores(model, folder)}
 
 
-def _scores(model: Model, folder: Path) -> dict[str, float]:
+def _scores(model: AnyModel, folder: Path) -> dict[str, float]:
     test = rows(folder, "test")
     if isinstance(model, Translator):
         return {"bleu": bleu(folder, model.translate([row["source"] for row in test]))}

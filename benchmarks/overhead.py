@@ -30,14 +30,14 @@ def main(source: str, minutes: str) -> None:
     import torch._dynamo  # noqa: F401  (imports are left out)
 
     import tasks.train
-    import transformer.training  # noqa: F401
+    import transformer.training.train  # noqa: F401
     from flows.ingest_train import ingest_train
-    from tasks.tracking.uploader import Outbox
+    from tasks.tracking.uploader import Uploader
     from transformer.training.loop import Trainer
 
     clock(tasks.train, "_train")
     clock(Trainer, "step")
-    clock(Outbox, "_send", time.thread_time)  # it runs beside the steps, and is charged as if it stopped them
+    clock(Uploader, "_send", time.thread_time)  # it runs beside the steps, and is charged as if it stopped them
     ingest_train("speeches", source, minutes=float(minutes), force=True)
     print((spent["_train"] - spent["step"] + spent["_send"]) / spent["_train"])
 

@@ -10,13 +10,14 @@ from pathlib import Path
 from tasks.corpus.conversion import build_corpus
 from tasks.corpus.splits import TEST, SplitConfig
 from tasks.tracking.models.loading import load_model
+from tasks.workspace.folders import Workspace
 from transformer.tokens.steering import Passage
 
 WRONG_SPEAKERS = 5
 
 
 def main(reference: str, source: str) -> None:
-    model, choose = load_model(reference, "auto"), random.Random(0).sample
+    model, choose = load_model(Workspace.current(), reference, "auto"), random.Random(0).sample
     speakers = [label for label in model.labels.known if isinstance(label, str)]
     documents = build_corpus([Path(source)], SplitConfig()).documents
     speeches = [each for each in documents if TEST in each.parts and each.speaker in speakers]

@@ -14,12 +14,14 @@ from tasks.orchestration.outcome import Outcome
 from tasks.orchestration.progress import say
 from tasks.orchestration.secret_urls import hide_parameters
 from tasks.recipes.recipe import load_recipe
-from tasks.tracking.models.loading import damage_to_champion
+from tasks.tracking.lineage import lineage_of
+from tasks.tracking.models.damage import damage_to
+from tasks.tracking.registry import Registry
 from tasks.tracking.resuming import run_for
 from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
-from .stages import Preparer, conclude, lineage_of
+from .stages import Preparer, conclude
 
 
 @flow(name="ingest-train", persist_result=False)
@@ -50,22 +52,23 @@ def ingest_train(
         pool: Train and evaluate on a worker of this pool, such as gpu.
     """
     hide_parameters()
-    home, budget = Workspace.current().home, {"minutes": minutes, "steps": steps, "epochs": epochs}
-    settings = load_recipe(recipe, home, overrides, source=source, name=name, device=device, **budget)
+    workspace, budget = Workspace.current(), {"minutes": minutes, "steps": steps, "epochs": epochs}
+    settings = load_recipe(recipe, workspace.home, overrides, source=source, name=name, device=device, **budget)
+    registry = Registry(workspace, settings.name)
 
-    with working_on(settings.name), run_lock(settings.name):
-        data = Preparer()(settings)
-        lineage = lineage_of(settings, data)
-        if loss := shrinkage(settings.name, lineage):
+    with working_on(workspace, settings.name), run_lock(workspace, settings.name):
+        data = Preparer(workspace)(settings)
+        lineage = lineage_of(settings, data, flow_run.id)
+        if loss := shrinkage(registry, lineage):
             is_scheduled = {SCHEDULED, UNATTENDED} & set(flow_run.tags)
             require(force or not is_scheduled, f"{loss} If that is meant, train it once with `hustings ingest-train`.")
             say(loss)
-        run = run_for(settings.name, lineage, force)
-        tags = run.tags
-        if "verdict" in tags:
+        run = run_for(registry, lineage, force)
+        state = run.state
+        if state.verdict:
             say("Nothing to train: the data, the recipe and the budget are unchanged. --force trains anyway.")
-        outcome = conclude(settings, data, run, usable_pool(pool), trained="trained" not in tags)
-        if not (outcome.trained or outcome.promoted) and (damage := damage_to_champion(settings.name)):
+        outcome = conclude(settings, data, run, usable_pool(pool), trained=not state.trained)
+        if not (outcome.trained or outcome.promoted) and (damage := damage_to(registry.champion())):
             say(str(damage))
         outcome.record()
     return outcome

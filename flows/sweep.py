@@ -5,23 +5,25 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from prefect import flow
+from prefect.runtime import flow_run
 
-from tasks.objectives import objective_of
-from tasks.orchestration.flow_run import attending, working_on
+from tasks.orchestration.flow_run import running, working_on
 from tasks.orchestration.handover import usable_pool
 from tasks.orchestration.locks import run_lock
 from tasks.orchestration.outcome import Outcome
 from tasks.orchestration.progress import say
 from tasks.orchestration.secret_urls import hidden_in, hide_parameters
 from tasks.recipes.recipe import load_recipe
-from tasks.tracking.artifact_names import REPORT, TRIALS
-from tasks.tracking.models.loading import report_of_model
+from tasks.report.page import report_of_model
+from tasks.tracking.artifacts import REPORT, TRIALS
+from tasks.tracking.lineage import lineage_of
+from tasks.tracking.registry import Registry
 from tasks.tracking.resuming import sweep_run_for
 from tasks.tracking.trials import Trial, mark_winner, table_of, trials_of, with_first_data
 from tasks.workspace.folders import Workspace
 from tasks.workspace.outputs import digest
 
-from .stages import Preparer, conclude, lineage_of
+from .stages import Preparer, conclude
 from .trials import pinned, run_trials, work_for
 
 
@@ -57,28 +59,29 @@ def sweep(
         pool: Spread the trials over this pool's workers.
     """
     hide_parameters()
-    home, budget = Workspace.current().home, {"minutes": minutes, "steps": steps, "epochs": epochs}
-    base = load_recipe(recipe, home, overrides, source=source, name=name, device=device, **budget)
-    trials, prepare, pool = trials_of(hidden_in(grid), one_at_a_time), Preparer(), usable_pool(pool)
+    workspace, budget = Workspace.current(), {"minutes": minutes, "steps": steps, "epochs": epochs}
+    base = load_recipe(recipe, workspace.home, overrides, source=source, name=name, device=device, **budget)
+    trials, prepare, pool = trials_of(hidden_in(grid), one_at_a_time), Preparer(workspace), usable_pool(pool)
 
-    with working_on(base.name), run_lock(base.name):
-        base = with_first_data(base, trials, home)
+    with working_on(workspace, base.name), run_lock(workspace, base.name):
+        base = with_first_data(base, trials, workspace.home)
         data = prepare(base)
-        parent = sweep_run_for(base.name, digest(lineage_of(base, data).key, [each.settings for each in trials]), force)
-        with attending(parent):
-            work = list(work_for(trials, pinned(base, data, trials, parent, pool, home), prepare, parent, home))
-            trains = any("trained" not in each.run.tags for each in work)
+        key = digest(lineage_of(base, data, flow_run.id).key, [each.settings for each in trials])
+        parent = sweep_run_for(Registry(workspace, base.name), key, force)
+        with running(parent):
+            work = list(work_for(trials, pinned(base, data, trials, parent, pool), prepare, parent))
+            trains = any(not each.run.state.trained for each in work)
             run_trials(work, pool)
 
-            winner = mark_winner(trials, objective_of(base).DECIDING_METRIC)
-            if len({each.run.tags["validated"] for each in work if not each.trial.error}) > 1:
+            winner = mark_winner(trials)
+            if len({each.run.state.validated for each in work if not each.trial.error}) > 1:
                 say("The trials have different validation texts, so their scores compare only roughly.")
             parent.log_text(json.dumps([asdict(trial) for trial in trials], indent=2), TRIALS)
 
             best = next(each for each in work if each.trial is winner)
-            outcome = conclude(best.recipe, best.data, best.run, pool, trains and "verdict" not in best.run.tags)
+            outcome = conclude(best.recipe, best.data, best.run, pool, trains and not best.run.state.verdict)
             outcome.record(table_of(trials))
-            parent.log_text(report_of_model(f"{outcome.model}/{outcome.version}"), REPORT)
-            parent.tag("winner", winner.run_id)
+            parent.log_text(report_of_model(workspace, f"{outcome.model}/{outcome.version}"), REPORT)
+            parent.update(winner=winner.run_id)
             parent.finish()
     return SweepOutcome(parent.id, trials, outcome)

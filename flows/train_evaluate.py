@@ -5,14 +5,13 @@ from typing import Any
 
 from prefect import flow
 
-from tasks.evaluate import evaluate
+from tasks.evaluate import evaluate, validate
 from tasks.orchestration.flow_run import working_on
 from tasks.orchestration.handover import Job, received
 from tasks.orchestration.pools import device_on
 from tasks.recipes.recipe import load_recipe
 from tasks.tracking.runs import Run
 from tasks.train import plan_of, train
-from tasks.validate import validate
 from tasks.workspace.folders import Workspace
 
 
@@ -21,8 +20,9 @@ def train_evaluate(
     job: Job, run_id: str, settings: dict[str, Any], folders: list[str], parent: str | None = None, pool: str = "cpu"
 ) -> None:
     """Train and score a run whose data is among its artifacts. Other flows start this one."""
-    recipe, run = load_recipe("", Workspace.current().home, settings), Run(run_id)
-    with working_on(recipe.name):
+    workspace = Workspace.current()
+    recipe, run = load_recipe("", workspace.home, settings), Run(workspace, run_id)
+    with working_on(workspace, recipe.name):
         recipe = replace(recipe, device=device_on(pool, recipe.device))
         data = received(run, folders, parent)
         if job == "plan":

@@ -3,22 +3,26 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+
+from prefect.runtime import flow_run
 
 from tasks.corpus.prepared import Prepared
-from tasks.orchestration.handover import cancelling_on_exit, hand_over, have_done, wait_for
+from tasks.evaluate import validate
+from tasks.objectives import objective_of
+from tasks.orchestration.handover import cancelling_on_exit, hand_over, run_on_pool, wait_for
 from tasks.orchestration.pools import local
 from tasks.orchestration.progress import say
 from tasks.recipes.recipe import Recipe
+from tasks.tracking.lineage import lineage_of
+from tasks.tracking.registry import Registry
 from tasks.tracking.resuming import run_for
 from tasks.tracking.runs import Run
 from tasks.tracking.trials import Trial, fixed_settings
-from tasks.train import PLAN, plan_of, train
-from tasks.validate import validate
+from tasks.train import plan_of, train
 from transformer.errors import UserError
 from transformer.training.plan import Plan
 
-from .stages import Preparer, lineage_of
+from .stages import Preparer
 
 
 @dataclass(frozen=True)
@@ -29,21 +33,26 @@ class Work:
     run: Run
 
 
-def pinned(base: Recipe, data: Prepared, trials: list[Trial], sweep: Run, pool: str | None, home: Path) -> Recipe:
+def pinned(base: Recipe, data: Prepared, trials: list[Trial], sweep: Run, pool: str | None) -> Recipe:
     """With what it leaves open filled in, for the hardware that will run the trials."""
-    if PLAN not in sweep.tags and pool:
-        have_done(pool, "plan", base, data, sweep)
-    plan = Plan.from_json(sweep.tags[PLAN]) if PLAN in sweep.tags else plan_of(local(base, pool), data, sweep)
-    return base.changed(fixed_settings(plan, base, trials), home)
+    if pool and not sweep.state.plan:
+        run_on_pool(pool, "plan", base, data, sweep)
+    plan = Plan.from_json(stored) if (stored := sweep.state.plan) else plan_of(local(base, pool), data, sweep)
+    return base.changed(fixed_settings(plan, base, trials, objective_of(base).OPEN_IN_SWEEPS), data.workspace.home)
 
 
-def work_for(trials: list[Trial], base: Recipe, prepare: Preparer, sweep: Run, home: Path) -> Iterator[Work]:
+def work_for(trials: list[Trial], base: Recipe, prepare: Preparer, sweep: Run) -> Iterator[Work]:
     """Trials with the same settings share a run."""
     for trial in trials:
         with _surviving(trial):
-            recipe = base.changed(trial.settings, home)
+            recipe = base.changed(trial.settings, sweep.workspace.home)
             data = prepare(recipe)
-            run = run_for(base.name, lineage_of(recipe, data), sweep=sweep, name=trial.name)
+            run = run_for(
+                Registry(sweep.workspace, base.name),
+                lineage_of(recipe, data, flow_run.id),
+                sweep=sweep,
+                name=trial.name,
+            )
             trial.run_id = run.id
             yield Work(trial, recipe, data, run)
 
@@ -61,7 +70,7 @@ def run_trials(work: list[Work], pool: str | None) -> None:
 
 
 def _on_pool(work: list[Work], pool: str) -> dict[Run, str]:
-    waiting = {each.run: each for each in work if "validated" not in each.run.tags}
+    waiting = {each.run: each for each in work if not each.run.state.validated}
     say(f"Handing {len(waiting)} trials to the pool '{pool}'")
     with cancelling_on_exit(list(waiting)):
         for each in waiting.values():

@@ -9,9 +9,9 @@ from tasks.workspace.folders import Workspace
 HISTORY_LINES = 1000
 
 
-def prompts_typed() -> Iterator[str]:
+def prompts_typed(workspace: Workspace) -> Iterator[str]:
     """Each line typed, until Ctrl-D or Ctrl-C."""
-    with _history(), suppress(EOFError, KeyboardInterrupt):
+    with _history(workspace), suppress(EOFError, KeyboardInterrupt):
         while True:
             yield input("> ")
     print()
@@ -31,7 +31,7 @@ def choose(what: str, options: list[str]) -> str:
 
 
 @contextmanager
-def _history() -> Iterator[None]:
+def _history(workspace: Workspace) -> Iterator[None]:
     """The arrow keys recall earlier lines, from earlier days too."""
     try:
         import readline
@@ -39,7 +39,6 @@ def _history() -> Iterator[None]:
         yield
         return
 
-    workspace = Workspace.current()
     file = workspace.services / "history"
     readline.clear_history()
     readline.set_history_length(HISTORY_LINES)

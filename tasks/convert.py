@@ -17,10 +17,10 @@ VERSION = 2  # raise it when the same source would give another corpus
 
 
 @task(cache_policy=NO_CACHE)
-def convert(recipe: Recipe, copies: list[Path]) -> TextFolder:
+def convert(workspace: Workspace, recipe: Recipe, copies: list[Path]) -> TextFolder:
     contents = [copy.parent.name for copy in copies]
     settings = [asdict(each) for each in (recipe.reading, recipe.pairs, recipe.split)]
-    text = TextFolder(Workspace.current().text / digest(contents, settings, VERSION))
+    text = TextFolder(workspace.text / digest(contents, settings, VERSION))
     objective = objective_of(recipe)
     make_once(text.path, lambda folder: objective.convert(copies, TextFolder(folder)), objective.text_files)
     say(f"Corpus: {text.facts()['summary']}")

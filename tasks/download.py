@@ -14,6 +14,6 @@ from .workspace.folders import Workspace
 
 
 @task(cache_policy=NO_CACHE)
-def download(recipe: Recipe) -> list[Path]:
+def download(workspace: Workspace, recipe: Recipe) -> list[Path]:
     say(f"Source: {', '.join(map(public, recipe.source))}")
-    return [snapshot(revealed(source), Workspace.current()) for source in recipe.source]
+    return [snapshot(revealed(source), workspace) for source in recipe.source]

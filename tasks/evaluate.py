@@ -9,20 +9,23 @@ from prefect.cache_policies import NO_CACHE
 from transformer.errors import DamagedError
 
 from .corpus.prepared import Prepared
+from .corpus.splits import VALIDATION
 from .objectives import objective_of
 from .objectives.base import Evaluation
-from .orchestration.flow_run import attending
+from .orchestration.flow_run import running
 from .orchestration.progress import say, shared_progress_bar
 from .recipes.recipe import Recipe
-from .tracking.artifact_names import CORPUS, EVALUATION, FINDINGS, SCORES
-from .tracking.models.loading import load_with_exposure
+from .tracking.artifacts import CORPUS, EVALUATION, FINDINGS, SCORES
+from .tracking.models.loading import load_model, load_with_exposure
 from .tracking.runs import Run
+from .tracking.tags import as_test_scores
+from .workspace.outputs import digest
 
 
 @task(cache_policy=NO_CACHE)
 def evaluate(recipe: Recipe, data: Prepared, run: Run) -> Evaluation:
-    if "evaluated" not in run.tags:
-        with attending(run):
+    if not run.state.evaluated:
+        with running(run):
             _evaluate(recipe, data, run)
     try:
         for name in (CORPUS, SCORES, *filter(run.has, [FINDINGS])):
@@ -37,14 +40,27 @@ def evaluate(recipe: Recipe, data: Prepared, run: Run) -> Evaluation:
 
 def _evaluate(recipe: Recipe, data: Prepared, run: Run) -> None:
     with run.weights() as weights:
-        model, exposure = load_with_exposure(str(weights), recipe.device)
+        model, exposure = load_with_exposure(data.workspace, str(weights), recipe.device)
     with shared_progress_bar("Evaluating") as show:
         evaluation, record, findings = objective_of(recipe).evaluate(
             model, data, exposure.inherited, lambda done: show(done, "on the test split")
         )
-    run.log_text(record, SCORES)
+    run.log_text(json.dumps(record), SCORES)
     run.log_text(findings.as_json(), FINDINGS)
-    run.log_metrics({f"test_{name}": value for name, value in evaluation.metrics.items()})
+    run.log_metrics(as_test_scores(evaluation.metrics))
     run.log_text(json.dumps(asdict(evaluation), indent=2, ensure_ascii=False), EVALUATION)
-    run.tag("caveat", evaluation.caveat)
-    run.tag("evaluated", "true")
+    run.update(caveat=evaluation.caveat, evaluated=True)
+
+
+@task(cache_policy=NO_CACHE)
+def validate(recipe: Recipe, data: Prepared, run: Run) -> None:
+    """A sweep's trial is scored on the whole validation split instead. Only the winner sees the test split."""
+    if run.state.validated:
+        return
+    with running(run), run.weights() as weights:
+        objective = objective_of(recipe)
+        examples = objective.examples(data.text, VALIDATION)
+        _, metrics = objective.score(load_model(data.workspace, str(weights), recipe.device), examples)
+        run.log_metrics({f"validation_{name}": value for name, value in metrics.items()})
+        run.finish()
+        run.update(validated=digest(repr(examples)))

@@ -6,14 +6,17 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from .corpus.prepared import Prepared
-from .orchestration.flow_run import attending
+from .gate.promotion import pass_through_gate
+from .objectives import objective_of
+from .orchestration.flow_run import running
 from .orchestration.locks import alias_lock
 from .orchestration.progress import say
 from .recipes.model_names import CHALLENGER, CHAMPION
 from .recipes.recipe import Recipe
-from .tracking.artifact_names import REPORT
-from .tracking.lineage import Lineage
-from .tracking.models.loading import damage_to_champion
+from .tracking.artifacts import REPORT
+from .tracking.models.damage import damage_to
+from .tracking.models.loading import registered_files
+from .tracking.models.logged_model import log_model
 from .tracking.registry import Registry
 from .tracking.runs import Run
 
@@ -28,25 +31,24 @@ class Registration:
 
 @task(cache_policy=NO_CACHE)
 def register(recipe: Recipe, data: Prepared, run: Run) -> Registration:
-    registry = Registry(recipe.name)
-    version = registry.of_run(run.id)
-    verdict = run.tags.get("verdict")
+    registry, objective = Registry(data.workspace, recipe.name), objective_of(recipe)
+    version, state = registry.of_run(run), run.state
     # A challenger is judged again if the champion that it lost to can no longer be used.
-    if version and verdict and not (verdict == CHALLENGER and damage_to_champion(recipe.name)):
-        return Registration(int(version.version), False, version.tags.get("reason", ""))
+    if version and state.verdict and not (state.verdict == CHALLENGER and damage_to(registry.champion())):
+        return Registration(version.number, False, version.state.reason)
 
-    from .gate.promotion import pass_through_gate
     from .report.page import report_of
-    from .tracking.models.logged_model import log_model
 
-    with attending(run):
-        scores = {name: str(value) for name, value in run.metrics.items() if name.startswith("test_")}
-        tags = Lineage.from_tags(run.tags).tags() | scores | {"caveat": run.tags["caveat"]}
-        version = version or registry.add(log_model(run, is_translator=bool(recipe.direction)), run.id, tags)
-        number = int(version.version)
-        alias, reason = pass_through_gate(registry, number, run, data, recipe, lambda: alias_lock(recipe.name))
-        run.log_text(report_of(registry.version(number)), REPORT)
+    with running(run):
+        if not (version or state.model_id):  # a run of 0.3.0 has only its weights
+            with run.weights() as weights:
+                log_model(run, weights, objective.OPTIONS, objective.EXAMPLE)
+        version = version or registry.add(run)
+        judged = pass_through_gate(version, data, recipe, lambda: alias_lock(data.workspace, recipe.name))
+        run.log_text(report_of(registry.version(version.number)), REPORT)
         run.finish()
-        run.tag("verdict", alias)  # last, because a run with a verdict is never taken up again
-    say(f"{recipe.name}/{number} is the {alias}. {reason}")
-    return Registration(number, alias == CHAMPION, reason)
+        run.update(verdict=judged.verdict)  # last, because a run with a verdict is never taken up again
+    if registry.champion():
+        registered_files(data.workspace, recipe.name)  # so that the next `generate` need not import MLflow
+    say(f"{version} is the {judged.verdict}. {judged.reason}")
+    return Registration(version.number, judged.verdict == CHAMPION, judged.reason)

@@ -18,8 +18,8 @@ VERSION = 2  # raise it when the same corpus would give other tokens
 
 
 @task(cache_policy=NO_CACHE)
-def tokenize(recipe: Recipe, text: TextFolder, parent: str | None) -> Path:
-    with given_tokenizer(recipe, parent) as (pretrained, parents_folder):
+def tokenize(workspace: Workspace, recipe: Recipe, text: TextFolder, parent: str | None) -> Path:
+    with given_tokenizer(workspace, recipe, parent) as (pretrained, parents_folder):
 
         def fill(folder: Path) -> None:
             say("Tokenizing")
@@ -27,6 +27,6 @@ def tokenize(recipe: Recipe, text: TextFolder, parent: str | None) -> Path:
 
         given = digest_tokenizer(parents_folder) if parents_folder else pretrained and pretrained.as_json()
         settings = given or asdict(recipe.tokenizer), recipe.direction
-        path = Workspace.current().tokens / digest(text.facts()["hash"], settings, VERSION)
+        path = workspace.tokens / digest(text.facts()["hash"], settings, VERSION)
         make_once(path, fill, objective_of(recipe).token_files)
     return path

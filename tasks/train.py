@@ -15,56 +15,56 @@ from transformer.training.plan import Plan
 
 from .corpus.prepared import Prepared
 from .corpus.splits import TRAIN, VALIDATION
-from .orchestration.flow_run import attending
+from .objectives import objective_of
+from .orchestration.flow_run import running
 from .orchestration.progress import say, shared_progress_bar
 from .recipes.as_yaml import explained
 from .recipes.recipe import Recipe, dotted
-from .tracking.artifact_names import RECIPE
+from .tracking.artifacts import RECIPE
 from .tracking.models.exposure import Exposure
 from .tracking.models.loading import load_model, load_with_exposure
+from .tracking.models.logged_model import log_model
 from .tracking.runs import Run
 from .tracking.training_log import TrainingLog, discard_checkpoint
 
 # torch is slow to import, and a run with nothing to do never needs it.
 if TYPE_CHECKING:
-    from transformer.models import Model
-
-PLAN = "plan"  # a tag, which unlike a file is never half written
+    from transformer.models import AnyModel
 
 
 @task(cache_policy=NO_CACHE)
 def train(recipe: Recipe, data: Prepared, run: Run) -> None:
-    if "trained" not in run.tags:
-        with attending(run):
+    if not run.state.trained:
+        with running(run):
             _train(recipe, data, run)
-            run.tag("trained", "true")
+            run.update(trained=True)
             discard_checkpoint(run)
 
 
-def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: Model | None = None) -> Plan:
+def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: AnyModel | None = None) -> Plan:
     """Chosen once, so that a run goes on as it began."""
     from transformer.training.datasets import open_tokens
     from transformer.training.sizing import moved, plan_training
 
-    if stored := run.tags.get(PLAN):
+    if stored := run.state.plan:
         return moved(Plan.from_json(stored), recipe.training, recipe.device)
-    parent = parent or (load_model(data.parent, "cpu") if data.parent else None)
+    parent = parent or (load_model(data.workspace, data.parent, "cpu") if data.parent else None)
     plan = plan_training(open_tokens(data.tokens), recipe.model, recipe.training, recipe.budget, recipe.device, parent)
-    run.tag(PLAN, plan.as_json())
+    run.update(plan=plan.as_json())
     return plan
 
 
 def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
     from transformer.training import train as training
-    from transformer.training.checkpoint import standing_in
+    from transformer.training.checkpoint import read_state
     from transformer.training.datasets import open_tokens
     from transformer.training.loop import Progress
 
-    parent, inherited = load_with_exposure(data.parent, "cpu") if data.parent else (None, Exposure())
+    parent, inherited = load_with_exposure(data.workspace, data.parent, "cpu") if data.parent else (None, Exposure())
     log = TrainingLog(run)
     log.fetch_checkpoint()
     started = time.monotonic()  # a slow download must not eat the budget
-    plan, earlier = plan_of(recipe, data, run, parent), standing_in(log.checkpoint)
+    plan, earlier = plan_of(recipe, data, run, parent), read_state(log.checkpoint)
     _announce(plan, data, earlier.step)
     run.log_settings(dict(dotted({**asdict(plan), "tokenizer": asdict(recipe.tokenizer)})))
     run.log_text(explained(recipe), RECIPE)
@@ -86,13 +86,16 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
         Exposure(data.text.fingerprints(TRAIN, VALIDATION), inherited.everything()).save(Path(folder))
         checksums.record_all(Path(folder))
         log.add({"train_seconds": earlier.seconds + time.monotonic() - started, "parameters": model.network.size()})
-        log.add_weights(Path(folder))
+        log.finish()
+        objective = objective_of(recipe)
+        log_model(run, Path(folder), objective.OPTIONS, objective.EXAMPLE)
 
 
 def _announce(plan: Plan, data: Prepared, step: int) -> None:
     from transformer.training.distributed.launch import torchrun_arguments
 
-    say(f"Training {plan}" + f", from {data.parent}" * bool(data.parent) + f". Resuming at step {step:,}" * bool(step))
+    start = f", from {data.parent}" if data.parent else ""
+    say(f"Training {plan}{start}. Resuming at step {step:,}" if step else f"Training {plan}{start}")
     if plan.left_out:
         say(f"Left out {plan.left_out:,} pairs of over {plan.model.context} tokens. A larger context takes them in.")
     for host in range(1, plan.training.hosts):

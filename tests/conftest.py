@@ -24,3 +24,13 @@ def corpora():
     if not os.environ.get("HUSTINGS_CORPORA"):
         pytest.skip("HUSTINGS_CORPORA does not name a folder of real corpora")
     return Path(os.environ["HUSTINGS_CORPORA"]).resolve()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that start services stay on one worker, where they share one `hustings up` and never race for a port."""
+    for item in items:
+        if item.config.pluginmanager.hasplugin("xdist") and (
+            "pipeline" in item.path.parts or "readme" in item.path.name
+        ):
+            item.add_marker(pytest.mark.xdist_group("services"))

@@ -38,6 +38,34 @@ class TokenizerConfig:
         _at_least(257 if self.kind == "bpe" else 3, self, "vocabulary")
 
 
+Activation = Literal["squared_relu", "relu", "gelu"]
+Positions = Literal["rotary", "learned", "sinusoidal", "none"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """The parts that a network is built from. The defaults are those of a classic block."""
+
+    norm: Literal["layer", "rms"] = "layer"
+    biases: bool = True
+    query_key_norm: bool = False
+    token_shift: bool = False
+    bigrams: bool = False
+    activation: Activation = "gelu"
+    positions: Positions = "rotary"
+    tied: bool = False
+
+
+DESIGNS = {
+    "fast": Design(
+        norm="rms", biases=False, query_key_norm=True, token_shift=True, bigrams=True, activation="squared_relu"
+    ),
+    "classic": Design(),
+    "gpt2": Design(positions="learned", tied=True),
+    "original": Design(positions="sinusoidal", activation="relu"),
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class ModelConfig:
     """The network. A size of 0 is fitted to the budget, the device and the corpus."""
@@ -54,14 +82,16 @@ class ModelConfig:
     """Hidden units in a feed-forward layer."""
     context: int = 0
     """Tokens that the model sees at once."""
-    blocks: Literal["fast", "classic"] = "fast"
-    """fast has RMS norm, also on queries and keys, and mixes in the token before. classic has LayerNorm and biases."""
-    activation: Literal["squared_relu", "relu", "gelu"] | None = None
-    """squared_relu, relu or gelu. null takes the first for fast blocks, and the last for classic ones."""
-    positions: Literal["rotary", "learned", "sinusoidal", "none"] = "rotary"
-    """rotary, learned, sinusoidal or none."""
+    blocks: Literal["fast", "classic", "gpt2", "original"] = "fast"
+    """The design. fast has RMS norm, also on queries and keys, token shift and a bigram table. classic has
+    LayerNorm, biases and GELU. gpt2 is classic with learned positions and a tied output layer. original, as in
+    Vaswani et al. 2017, is classic with sinusoidal positions and ReLU."""
+    activation: Activation | None = None
+    """squared_relu, relu or gelu, in place of the design's."""
+    positions: Positions = "rotary"
+    """rotary, learned, sinusoidal or none, for fast and classic blocks."""
     tied: bool = False
-    """Whether the output layer shares the token embedding's weights."""
+    """Whether the output layer shares the token embedding's weights, as it always does in gpt2."""
     bigrams: int | None = None
     """Rows of a table that embeds each token together with the one before. 0 has none; null chooses."""
     steering: bool = False
@@ -72,14 +102,20 @@ class ModelConfig:
     def __post_init__(self) -> None:
         _at_least(0, self, "width", "layers", "encoder_layers", "heads", "feed_forward", "context", "bigrams")
         _share(self, "dropout")
+        require(self.blocks in DESIGNS, f"blocks must be one of {', '.join(DESIGNS)}, not {self.blocks!r}")
         require(
             self.width % (2 * (self.heads or 1)) == 0,
             f"width {self.width} must be a multiple of twice the number of heads ({self.heads or 1})",
         )
 
     @property
-    def classic(self) -> bool:
-        return self.blocks == "classic"
+    def design(self) -> Design:
+        """The named design, with any of its options that were set."""
+        named = DESIGNS[self.blocks]
+        positions = named.positions if self.positions == "rotary" else self.positions
+        return replace(
+            named, activation=self.activation or named.activation, positions=positions, tied=self.tied or named.tied
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,5 @@
 """What the hardware can do."""
 
-import ctypes
 import os
 import platform
 import re
@@ -98,12 +97,3 @@ def explaining_full_memory(batch_size: int) -> Iterator[None]:
             f"Out of memory, with {batch_size:,} examples in a batch. "
             "Raise accumulation, which gives the same result in less memory, or lower batch_size or width."
         ) from None
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc handing each step's buffers back to the system: refetching them costs a quarter of a step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4
-        libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 2**31 - 1)
-        libc.mallopt(mmap_max, 0)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from .config import Budget, ModelConfig, TokenizerConfig, TrainingConfig
 from .errors import require
 from .language_model import LanguageModel
-from .models import Model
+from .models import AnyModel
 from .pretrained.hub import pretrained_tokenizer
 from .tokens.fitting import fit_tokenizer
 from .tokens.pair_folder import PairFolder
@@ -32,6 +32,9 @@ def fit(texts: str | Iterable[str], **settings: Any) -> LanguageModel:
     Give `minutes`, `steps` or `epochs`. Any field of the other classes in `config` can be named too, as can
     `device`, and `report`, which is called with each `loop.Progress`.
     """
+    if hasattr(texts, "columns"):  # a DataFrame, which would otherwise give its headings
+        require("text" in texts.columns, "A DataFrame needs a column named text.")
+        texts = texts["text"].dropna()  # type: ignore[index]
     chosen, documents = _Settings(**settings), [texts] if isinstance(texts, str) else list(texts)
     require(all(isinstance(each, str) for each in documents), "Give a string, or a list of strings.")
     require(any(len(each) >= HELD_OUT for each in documents), f"Give a text of {HELD_OUT} characters or more.")
@@ -47,6 +50,9 @@ def fit(texts: str | Iterable[str], **settings: Any) -> LanguageModel:
 
 def fit_translator(pairs: Iterable[tuple[str, str]], languages: tuple[str, str], **settings: Any) -> Translator:
     """A translator of (source, target) pairs, between `languages` such as ("en", "fr"). The settings are `fit`'s."""
+    if hasattr(pairs, "columns"):
+        require({"source", "target"} <= set(pairs.columns), "A DataFrame needs columns named source and target.")
+        pairs = pairs[["source", "target"]].dropna().to_numpy().tolist()  # type: ignore[index]
     chosen, given = _Settings(**settings), list(pairs)
     are_pairs = all(not isinstance(pair, str) and [type(side) for side in pair] == [str, str] for pair in given)
     require(are_pairs, "Give a list of (source, target) strings.")
@@ -77,6 +83,6 @@ class _Settings:
         require(not rest, f"There is no setting {', '.join(rest)}. transformer/config.py lists them.")
         self.pretrained = pretrained_tokenizer(self.tokenizer.pretrained) if self.tokenizer.pretrained else None
 
-    def train(self, tokens: Tokens) -> Model:
+    def train(self, tokens: Tokens) -> AnyModel:
         plan = plan_training(tokens, self.model, self.training, self.budget, self.device)
         return train(tokens, plan, report=self.report)

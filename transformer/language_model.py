@@ -8,7 +8,7 @@ from typing import Any, Self
 import torch
 
 from .config import ModelConfig, Sampling
-from .devices import choose_device, keep_freed_memory
+from .devices import choose_device
 from .errors import require
 from .formats.model_files import verified_settings, with_weights, write_model
 from .inference.generation import continuations
@@ -67,7 +67,6 @@ class LanguageModel:
 
         `report` hears what share is done.
         """
-        keep_freed_memory()
         whole = [Passage(each) if isinstance(each, str) else each for each in passages]
         texts, labels = [each.text for each in whole], [self.labels.rows(each.speaker, each.year) for each in whole]
         documents = self.tokenizer.encode(texts)

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from .config import Decoding
 from .errors import require
 from .language_model import LanguageModel
-from .models import Model
-from .network.attention import CrossAttention, Heads, attention, causal_mask
+from .models import AnyModel
+from .network.attention import CrossAttention, MultiHeadAttention, attention, fused_attention
 from .tokens.pair_tokenizer import END, SPECIAL, START, Vocabulary
 from .tokens.tokenizer import Detokenizer, Tokenizer
 from .translator import Translator
@@ -34,7 +34,7 @@ class AttentionMap:
     """Tokens at the start of the text that were left out."""
 
 
-def attention_maps(model: Model, text: str, decoding: Decoding | None = None) -> list[AttentionMap]:
+def attention_maps(model: AnyModel, text: str, decoding: Decoding | None = None) -> list[AttentionMap]:
     """A language model's, on as much of the end of `text` as it can see. A translator's, as it translates `text`."""
     require(text.strip(), "Give a text to read.")
     text = text.encode(errors="replace").decode()
@@ -74,21 +74,19 @@ def _translating(model: Translator, text: str, decoding: Decoding | None) -> lis
 
 
 @contextmanager
-def _watching(network: nn.Module) -> Iterator[dict[Heads, Tensor]]:
+def _watching(network: nn.Module) -> Iterator[dict[MultiHeadAttention, Tensor]]:
     """Every layer attends by the plain formula, and leaves its weights in the dictionary."""
-    weights: dict[Heads, Tensor] = {}
+    weights: dict[MultiHeadAttention, Tensor] = {}
 
-    def watched(layer: Heads) -> Callable[..., Tensor]:
-        def attend(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None) -> Tensor:
-            count, device = keys.size(-2), keys.device
-            visible = causal_mask(count, count, device) if visible is None else visible
+    def watched(layer: MultiHeadAttention) -> Callable[..., Tensor]:
+        def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
             # With the identity matrix for values, what is gathered is the weights themselves.
-            weights[layer] = attention(queries, keys, torch.eye(count, device=device), visible)[0]
+            weights[layer] = attention(queries, keys, torch.eye(keys.size(-2), device=keys.device), mask)[0]
             return weights[layer] @ values
 
         return attend
 
-    layers: list[Any] = [each for each in network.modules() if isinstance(each, Heads)]
+    layers: list[Any] = [each for each in network.modules() if isinstance(each, MultiHeadAttention)]
     for layer in layers:
         layer.attend = watched(layer)
     try:
@@ -96,7 +94,7 @@ def _watching(network: nn.Module) -> Iterator[dict[Heads, Tensor]]:
             yield weights
     finally:
         for layer in layers:
-            del layer.attend
+            layer.attend = fused_attention
 
 
 def _pieces(tokenizer: Tokenizer, tokens: Sequence[int]) -> list[str]:

@@ -7,10 +7,10 @@ from .formats.model_folder import holds_a_model, read_settings, weights_in
 from .language_model import LanguageModel
 from .translator import Translator
 
-Model = LanguageModel | Translator
+AnyModel = LanguageModel | Translator
 
 
-def load(folder: Path | str, device: str = "auto") -> Model:
+def load(folder: Path | str, device: str = "auto") -> AnyModel:
     """A folder that a model was saved to, or one from `hustings export`."""
     require(holds_a_model(Path(folder)), f"{folder} is not a model's folder.")
     folder = weights_in(Path(folder))

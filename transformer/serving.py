@@ -7,7 +7,7 @@ import numpy as np
 from .config import Decoding, Sampling
 from .errors import require
 from .language_model import LanguageModel
-from .models import Model
+from .protocol import Model
 
 MOST_TEXTS = 10_000
 MOST_CHARACTERS = 250_000

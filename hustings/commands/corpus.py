@@ -11,6 +11,7 @@ from tasks.workspace.folders import Workspace
 from .options import Settings, Source, overrides, print_json
 
 if TYPE_CHECKING:
+    from tasks.corpus.text_folder import AnyCorpus
     from tasks.recipes.recipe import Recipe
 
 MOST_SHOWN = 50  # drops for one reason
@@ -24,10 +25,8 @@ def convert(source: Source, /, *more: Source, pairs: bool = False, text: bool = 
         text: Print the plain text instead; for pairs, with a tab between the two.
     """
     from tasks.corpus.conversion import MARKUP
-    from tasks.objectives import Translation, objective_of
 
-    recipe = recipe_for([source, *more], overrides(settings))
-    corpus = (Translation(recipe) if pairs else objective_of(recipe)).read(paths_of(recipe))
+    corpus = read_corpus(Workspace.current(), [source, *more], pairs, overrides(settings))
     shown: Counter[str] = Counter()
     for drop in corpus.ledger.dropped:
         shown[drop.reason] += 1
@@ -42,13 +41,20 @@ def convert(source: Source, /, *more: Source, pairs: bool = False, text: bool = 
         print_json(record)
 
 
+def read_corpus(workspace: Workspace, sources: list[str], pairs: bool, settings: dict[str, Any]) -> AnyCorpus:
+    from tasks.objectives import Translation, objective_of
+
+    recipe = recipe_for(sources, settings)
+    return (Translation(recipe) if pairs else objective_of(recipe)).read(paths_of(workspace, recipe))
+
+
 def recipe_for(sources: list[str], changes: dict[str, Any]) -> Recipe:
     from tasks.recipes.recipe import load_recipe
 
     return load_recipe("", Path.cwd(), changes, name="corpus", source=sources)
 
 
-def paths_of(recipe: Recipe) -> list[Path]:
+def paths_of(workspace: Workspace, recipe: Recipe) -> list[Path]:
     from tasks.corpus.sources.copies import readable
 
-    return [readable(source, Workspace.current()) for source in recipe.source]
+    return [readable(source, workspace) for source in recipe.source]

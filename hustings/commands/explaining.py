@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tasks.workspace.console import console
+from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
 from .options import Device, Model
@@ -16,9 +17,9 @@ def report(model: Model, /, *, out: Path = Path("report.html")) -> None:
     Args:
         out: The file to write.
     """
-    from tasks.tracking.models.loading import report_of_model
+    from tasks.report.page import report_of_model
 
-    page = report_of_model(model)
+    page = report_of_model(Workspace.current(), model)
     _prepared(out).write_text(page, encoding="utf-8")
     print(f"Wrote {out}")
 
@@ -38,7 +39,7 @@ def attention(model: Model, text: str, /, *, out: Path = Path("attention.html"),
     from transformer.drawing import draw
     from transformer.maps import attention_maps
 
-    maps = attention_maps(load_model(model, device), text)
+    maps = attention_maps(load_model(Workspace.current(), model, device), text)
     if maps[0].unread:
         console.print(f"The first {maps[0].unread:,} tokens are left out: the model or the page has no room for them.")
     with plotting():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from tasks.workspace.console import console
+from tasks.workspace.folders import Workspace
 from transformer.config import Sampling
 from transformer.errors import UserError, require
 
@@ -34,7 +35,9 @@ def generate(
     """
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     require(model or (at_terminal and not untrained), "Name a MODEL. `hustings models` lists them.")
-    loaded = _untrained(model, device) if untrained else _load(model or choose("model", _champions()), device)
+    workspace = Workspace.current()
+    model = model or choose("model", _champions(workspace))
+    loaded = _untrained(workspace, model, device) if untrained else _load(workspace, model, device)
     sampling = sampling or Sampling()
     loaded.labels.require_known(sampling.speaker, sampling.year)
 
@@ -46,7 +49,7 @@ def generate(
         _write(loaded, "".join(prompts), sampling)
     else:
         console.print("Type the start of a text. Ctrl-C stops the writing, and Ctrl-D leaves.")
-        for prompt in prompts_typed():
+        for prompt in prompts_typed(workspace):
             try:
                 _write(loaded, prompt, sampling)
             except KeyboardInterrupt:
@@ -60,10 +63,10 @@ def _write(model: LanguageModel, prompt: str, sampling: Sampling) -> None:
     print()
 
 
-def _load(model: str, device: str) -> LanguageModel:
+def _load(workspace: Workspace, model: str, device: str) -> LanguageModel:
     from tasks.tracking.models.loading import load_model
 
-    loaded = load_model(model, device)
+    loaded = load_model(workspace, model, device)
 
     from transformer.language_model import LanguageModel
 
@@ -72,18 +75,17 @@ def _load(model: str, device: str) -> LanguageModel:
     return loaded
 
 
-def _champions() -> list[str]:
-    from tasks.recipes.model_names import CHAMPION
-    from tasks.tracking.registry import Registry, model_names
+def _champions(workspace: Workspace) -> list[str]:
+    from tasks.tracking.registry import registries
 
-    crowned = [registry for registry in map(Registry, model_names()) if CHAMPION in registry.aliases()]
-    names = [registry.name for registry in crowned if not registry.version(CHAMPION).tags.get("direction")]
+    champions = filter(None, (registry.champion() for registry in registries(workspace)))
+    names = [version.name for version in champions if not version.lineage.direction]
     require(names, "No language model here has a champion. `hustings ingest-train sotu` trains one.")
     return names
 
 
-def _untrained(recipe: str, device: str) -> LanguageModel:
+def _untrained(workspace: Workspace, recipe: str, device: str) -> LanguageModel:
     from tasks.recipes.recipe import load_recipe
     from tasks.tracking.models.untrained import untrained_model
 
-    return untrained_model(load_recipe(recipe, Path.cwd()), device)
+    return untrained_model(workspace, load_recipe(recipe, Path.cwd()), device)

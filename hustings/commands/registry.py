@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from tasks.metrics.wording import describe
@@ -12,14 +11,14 @@ from transformer.errors import UserError
 from .options import AsJson, print_json, print_table
 
 if TYPE_CHECKING:
-    from tasks.tracking.registry import Registry
+    from tasks.tracking.registry import Registry, Version
 
-SCORES = ("bits_per_byte", "bleu", "chrf")
+from ..tables import SCORES, version_rows
 
 
 def models(*, as_json: AsJson = False) -> None:
     """List every version of every registered model."""
-    rows = list(versions())
+    rows = list(version_rows(Workspace.current()))
     if as_json:
         print_json(rows)
     elif not rows:
@@ -43,7 +42,7 @@ def promote(name: str, version: int, /) -> None:
         version: The version's number.
     """
     with _moving_champion(name, version) as registry:
-        _require_whole(name, version)
+        _require_whole(registry.version(version))
         registry.promote(version)
 
 
@@ -55,54 +54,33 @@ def rollback(name: str, /) -> None:
     """
     with _moving_champion(name, "champion") as registry:
         for restored in registry.predecessors()[-1:]:
-            _require_whole(name, restored)
+            _require_whole(registry.version(restored))
         registry.rollback()
 
 
-def _require_whole(name: str, version: int) -> None:
-    from tasks.tracking.models.loading import damage_to
+def _require_whole(version: Version) -> None:
+    from tasks.tracking.models.damage import damage_to
 
-    if damage := damage_to(f"{name}/{version}"):
+    if damage := damage_to(version):
         raise UserError(f"{damage.problem} Name another version with `hustings promote`.")
 
 
 @contextmanager
 def _moving_champion(name: str, must_exist: int | str) -> Iterator[Registry]:
     from tasks.orchestration.locks import alias_lock
-    from tasks.recipes.model_names import CHAMPION
     from tasks.tracking.registry import Registry
 
     from ..services.prefect_client import connect_to_prefect
 
-    registry = Registry(name)
+    workspace = Workspace.current()
+    registry = Registry(workspace, name)
     registry.version(must_exist)
-    if not Workspace.current().database:  # with a remote registry, the lock is Prefect's
-        connect_to_prefect()
-    with alias_lock(name):
+    if not workspace.database:  # with a remote registry, the lock is Prefect's
+        connect_to_prefect(workspace)
+    with alias_lock(workspace, name):
         yield registry
-        print(f"{name}/{registry.aliases()[CHAMPION]} is the champion.")
+        print(f"{registry.champion()} is the champion.")
 
 
 def score_of(row: dict[str, Any]) -> str:
     return describe({name: row[name] for name in SCORES if row[name] is not None})
-
-
-def versions() -> Iterator[dict[str, Any]]:
-    from tasks.tracking.registry import Registry, model_names
-
-    for registry in map(Registry, model_names()):
-        aliases = registry.aliases()
-        for version in registry.versions():
-            created = datetime.fromtimestamp(version.creation_timestamp / 1000, UTC)
-            is_ours = "data_hash" in version.tags  # other people's tags can hold anything
-            scores = {name: is_ours and version.tags.get(f"test_{name}") for name in SCORES}
-            yield {
-                "name": registry.name,
-                "version": int(version.version),
-                "aliases": sorted(alias for alias, number in aliases.items() if number == int(version.version)),
-                **{name: float(score) if score else None for name, score in scores.items()},
-                "registered": created.isoformat(timespec="seconds"),
-                "run_id": version.run_id,
-                "reason": version.tags.get("reason", ""),
-                "caveat": version.tags.get("caveat", ""),
-            }

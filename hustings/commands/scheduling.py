@@ -35,14 +35,15 @@ def schedule(
     options, workspace = options or Training(), Workspace.current()
     checked = options.recipe(recipe) if cron and not off else None
     require(checked or off or options == Training(name=options.name), "Give --cron too: it replaces the schedule.")
-    is_served = connect_to_prefect()
+    is_served = connect_to_prefect(workspace)
     deploy(workspace, unless_deployed=True)
 
     from ..services.schedules import cron_schedule, deployment_name, put_on_schedule, switch
 
     if checked and cron:
         when = cron_schedule(cron, timezone)
-        put_on_schedule(checked.name, when, options.parameters(checked) | {"pool": None if pool == "cpu" else pool})
+        parameters = options.parameters(workspace, checked) | {"pool": None if pool == "cpu" else pool}
+        put_on_schedule(checked.name, when, parameters)
         print(f"{checked.name} is on the schedule '{cron}' ({timezone}): ingest-train/{deployment_name(checked.name)}.")
     else:
         name = options.name or _model_of(recipe)

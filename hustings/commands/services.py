@@ -63,7 +63,7 @@ def worker(*, pool: Literal["cpu", "gpu"], device: Device = "auto") -> None:
     os.environ.update(HUSTINGS_HOME=str(workspace.home), MLFLOW_TRACKING_URI=workspace.tracking_uri)
     os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "1")
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "WARNING" if sys.stderr.isatty() else "INFO"
-    connect_to_prefect(may_start=False)
+    connect_to_prefect(workspace, may_start=False)
     deploy(workspace, unless_deployed=True)
 
     from ..services.worker import work

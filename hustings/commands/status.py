@@ -5,9 +5,11 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
+from tasks.metrics.wording import describe
 from tasks.workspace.folders import Workspace
 from transformer.errors import UserError
 
+from ..tables import SCORES
 from .options import AsJson, print_json, print_table
 
 
@@ -35,14 +37,14 @@ def _examine(workspace: Workspace) -> dict[str, Any]:
         stack.states() if stack else dict.fromkeys(() if users_prefect else ("prefect", "mlflow", "worker"), "down")
     )
     down = ", ".join(name for name, state in services.items() if state == "down")
-    problems = [f"Down: {down}. `hustings up` starts what has stopped."] * bool(down)
+    problems = [f"Down: {down}. `hustings up` starts what has stopped."] if down else []
     found: dict[str, Any] = {"services": services, "workers": {}, "schedules": [], "runs": [], "champions": []}
 
     # With the services down, a temporary server still tells what happened before.
     has_history = users_prefect or (workspace.services / "prefect" / "prefect.db").exists()
     for ask in [_from_prefect, _champions] if has_history else [_champions]:
         try:
-            found |= ask()
+            found |= ask(workspace)
             problems += found.pop("problems", [])
         except UserError as error:
             problems.append(str(error))
@@ -51,34 +53,32 @@ def _examine(workspace: Workspace) -> dict[str, Any]:
     return found | {"problems": problems}
 
 
-def _from_prefect() -> dict[str, Any]:
+def _from_prefect(workspace: Workspace) -> dict[str, Any]:
     from ..services.prefect_client import connect_to_prefect
 
-    connect_to_prefect()
+    connect_to_prefect(workspace)
     from ..services.health import Health
 
     health = Health()
-    health.ask_prefect(Workspace.current())
+    health.ask_prefect(workspace)
     return asdict(health)
 
 
-def _champions() -> dict[str, Any]:
-    from tasks.tracking.models.loading import damage_to_champion
+def _champions(workspace: Workspace) -> dict[str, Any]:
+    from tasks.tracking.models.damage import damage_to
+    from tasks.tracking.registry import registries
 
-    from .registry import score_of, versions
-
-    every = list(versions())
-    champions = {row["name"]: row for row in every if "champion" in row["aliases"]}
-    latest = {row["name"]: row for row in every if score_of(row)}  # other people's models have no score of ours
-    problems = [
-        f"{name} has no champion. Of {name}/{row['version']}, the gate said: {row['reason'] or 'nothing yet.'}"
-        for name, row in latest.items()
-        if name not in champions
-    ]
-    if Workspace.current().database:  # a remote registry's would all have to be downloaded
-        problems += [str(damage) for name in latest if (damage := damage_to_champion(name))]
-    rows = [
-        {"champion": f"{name}/{row['version']}", "test score": score_of(row), "registered": row["registered"]}
-        for name, row in champions.items()
-    ]
+    rows, problems = [], []
+    for registry in registries(workspace):
+        ours = [version for version in registry.versions() if version.scores]
+        if champion := registry.champion():
+            score = describe({name: champion.scores[name] for name in SCORES if name in champion.scores})
+            registered = champion.registered.isoformat(timespec="seconds")
+            rows.append({"champion": str(champion), "test score": score, "registered": registered})
+            # A remote registry's champions would all have to be downloaded.
+            if ours and workspace.database and (damage := damage_to(champion)):
+                problems.append(str(damage))
+        elif ours:
+            reason = ours[-1].state.reason or "nothing yet."
+            problems.append(f"{registry.name} has no champion. Of {ours[-1]}, the gate said: {reason}")
     return {"champions": rows, "problems": problems}

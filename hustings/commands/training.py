@@ -53,13 +53,13 @@ class Training:
             require_present(source)
         return recipe
 
-    def parameters(self, recipe: Recipe) -> dict[str, Any]:
+    def parameters(self, workspace: Workspace, recipe: Recipe) -> dict[str, Any]:
         """A flow's, with the recipe by value. Prefect must be connected."""
         from tasks.corpus.sources.addresses import relative
         from tasks.orchestration.secret_urls import hidden
 
         settings = recipe.changes()
-        sources = [hidden(relative(source, Workspace.current().home)) for source in settings.pop("source")]
+        sources = [hidden(relative(source, workspace.home)) for source in settings.pop("source")]
         return {
             "recipe": "",
             "name": settings.pop("name"),
@@ -73,9 +73,9 @@ def ingest_train(
     recipe: RecipeName = "speeches", /, *, options: Training | None = None, pool: Pool = None, as_json: AsJson = False
 ) -> None:
     """Download a corpus, train on it, evaluate the model and register it."""
-    options = options or Training()
+    options, workspace = options or Training(), Workspace.current()
     checked = options.recipe(recipe)
-    outcome = _connected_flow("ingest_train", pool)(**options.parameters(checked), pool=pool)
+    outcome = _connected_flow(workspace, "ingest_train", pool)(**options.parameters(workspace, checked), pool=pool)
     if as_json:
         print_json(asdict(outcome))
     else:
@@ -100,13 +100,13 @@ def sweep(
     """
     from tasks.tracking.trials import table_of, trials_of
 
-    options, values = options or Training(), _grid(grid)
+    options, values, workspace = options or Training(), _grid(grid), Workspace.current()
     checked = options.recipe(recipe)
     trials_of(values, one_at_a_time)  # a mistake is refused before any work
-    flow = _connected_flow("sweep", pool)
+    flow = _connected_flow(workspace, "sweep", pool)
     from tasks.orchestration.secret_urls import hidden_in
 
-    outcome = flow(hidden_in(values), one_at_a_time=one_at_a_time, **options.parameters(checked), pool=pool)
+    outcome = flow(hidden_in(values), one_at_a_time=one_at_a_time, **options.parameters(workspace, checked), pool=pool)
     if as_json:
         trials = [asdict(trial) for trial in outcome.trials]
         print_json({**asdict(outcome.winner), "sweep_run_id": outcome.sweep_run_id, "trials": trials})
@@ -116,12 +116,12 @@ def sweep(
     _print_outcome(outcome.winner)
 
 
-def _connected_flow(name: str, pool: str | None) -> Any:
+def _connected_flow(workspace: Workspace, name: str, pool: str | None) -> Any:
     from ..services.prefect_client import connect_to_prefect
 
     gc.disable()  # what Prefect and MLflow load is there to stay, and need never be searched for garbage
     try:
-        connect_to_prefect(meanwhile_import=f"flows.{name}", may_start=not pool)
+        connect_to_prefect(workspace, meanwhile_import=f"flows.{name}", may_start=not pool)
         return getattr(import_module(f"flows.{name}"), name)
     finally:
         gc.freeze()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from tasks.workspace.console import console
+from tasks.workspace.folders import Workspace
 from transformer.config import Decoding
 from transformer.errors import UserError, require
 
@@ -40,7 +41,8 @@ def translate(
     from tasks.corpus.languages import base_code, code_of
 
     decoding = (decoding or Decoding()).wide_enough_for(n_best)
-    translator = load_translator(model, ("en", code_of(to)), device)
+    workspace = Workspace.current()
+    translator = load_translator(workspace, model, ("en", code_of(to)), device)
     target = translator.languages[1]
     require(code_of(to) in ("", target, base_code(target)), f"{model} translates only to {target}.")
 
@@ -54,7 +56,7 @@ def translate(
         show(text.split("\n"))
     elif sys.stdin.isatty():
         console.print("Type a sentence to translate from {} to {}. Ctrl-D leaves.".format(*translator.languages))
-        for line in prompts_typed():
+        for line in prompts_typed(workspace):
             show([line])
     else:
         from tasks.corpus.readers.decoding import decode
@@ -63,7 +65,7 @@ def translate(
         show(piped.removesuffix("\n").split("\n") if piped else [])
 
 
-def load_translator(model: str, languages: tuple[str, str], device: str) -> PieceTranslator:
+def load_translator(workspace: Workspace, model: str, languages: tuple[str, str], device: str) -> PieceTranslator:
     """`languages` choose T5's direction. A model of our own has just one."""
     from tasks.tracking.models.loading import is_t5, load_model
 
@@ -71,7 +73,7 @@ def load_translator(model: str, languages: tuple[str, str], device: str) -> Piec
         from tasks.metrics.t5 import DIRECTIONS, T5
 
         return T5(model, languages if all(languages) else DIRECTIONS[0], device)
-    loaded = load_model(model, device)
+    loaded = load_model(workspace, model, device)
 
     from transformer.translator import Translator
 

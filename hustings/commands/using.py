@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tasks.metrics.wording import describe
 from tasks.workspace.console import console, progress_bar
+from tasks.workspace.folders import Workspace
 
 from .corpus import paths_of, recipe_for
 from .options import AsJson, Device, Model, Settings, Source, overrides, print_json, print_scorecard
@@ -31,11 +32,14 @@ def evaluate(
     from transformer.language_model import LanguageModel
 
     recipe = recipe_for([source, *more], overrides(settings) | {"device": device})
-    loaded = load_translator(model, recipe.pairs.languages, device) if is_t5(model) else load_model(model, device)
+    workspace, languages = Workspace.current(), recipe.pairs.languages
+    loaded = (
+        load_translator(workspace, model, languages, device) if is_t5(model) else load_model(workspace, model, device)
+    )
     if isinstance(loaded, LanguageModel):
-        metrics, rest = _score_documents(loaded, recipe)
+        metrics, rest = _score_documents(workspace, loaded, recipe)
     else:
-        metrics, rest = _score_pairs(model, loaded, recipe)
+        metrics, rest = _score_pairs(workspace, model, loaded, recipe)
 
     if as_json:
         print_json(metrics | rest)
@@ -45,11 +49,13 @@ def evaluate(
     print_scorecard(rest.get("scorecard"))
 
 
-def _score_documents(model: LanguageModel, recipe: Recipe) -> tuple[dict[str, float], dict[str, Any]]:
+def _score_documents(
+    workspace: Workspace, model: LanguageModel, recipe: Recipe
+) -> tuple[dict[str, float], dict[str, Any]]:
     from tasks.objectives import LanguageModelling
     from transformer.tokens.steering import Passage
 
-    documents = LanguageModelling(recipe).read(paths_of(recipe)).documents
+    documents = LanguageModelling(recipe).read(paths_of(workspace, recipe)).documents
     with progress_bar("Evaluating") as show:
         passages = [Passage(each.text, each.speaker, each.year) for each in documents]
         scores = model.score(passages, lambda done: show(done, ""))
@@ -57,19 +63,21 @@ def _score_documents(model: LanguageModel, recipe: Recipe) -> tuple[dict[str, fl
     return scores.metrics(), {**size, "caveat": model.caveat}
 
 
-def _score_pairs(name: str, model: PieceTranslator, recipe: Recipe) -> tuple[dict[str, float], dict[str, Any]]:
+def _score_pairs(
+    workspace: Workspace, name: str, model: PieceTranslator, recipe: Recipe
+) -> tuple[dict[str, float], dict[str, Any]]:
     from tasks.corpus.ledger import Ledger
     from tasks.corpus.pair_conversion import read_pairs
     from tasks.objectives.translation import Translation, translated
 
     source, target = model.languages[::-1] if recipe.pairs.reverse else model.languages
     config, ledger = replace(recipe.pairs, source_language=source, target_language=target), Ledger()
-    pairs = read_pairs(paths_of(recipe), config, recipe.reading.encoding, ledger)
+    pairs = read_pairs(paths_of(workspace, recipe), config, recipe.reading.encoding, ledger)
     for line in ledger.summary():
         console.print(line.strip())
     with progress_bar("Translating") as show:
         translations = translated(model, pairs, lambda done: show(done, ""))
-    evaluation = Translation(recipe).judged(name, model, pairs, translations)
+    evaluation = Translation(recipe).judged(workspace, name, model, pairs, translations)
     return evaluation.metrics, {"pairs": len(pairs), "caveat": "", "scorecard": evaluation.scorecard}
 
 
@@ -79,7 +87,12 @@ def export(model: Model, folder: Path, /) -> None:
     Args:
         folder: A new or empty folder.
     """
-    from tasks.tracking.models.loading import export
+    from tasks.report.page import report_of
+    from tasks.tracking.models.damage import export
+    from tasks.tracking.models.loading import registered_version
 
-    export(model, folder.expanduser().resolve())
+    workspace = Workspace.current()
+    version = registered_version(workspace, model)
+    report = (lambda: report_of(version)) if version and version.scores else None
+    export(workspace, model, folder.expanduser().resolve(), report)
     print(f"Exported {model} to {folder}")

@@ -98,7 +98,7 @@ def _described(run: FlowRun, workspace: Workspace) -> dict[str, str]:
             run.labels.get(labels.MODEL) or run.parameters.get("name") or run.parameters.get("recipe", "speeches")
         ),
         "state": state,
-        "reason": " ".join(f"{reason} {run.labels.get(labels.AFTERMATH, '')}".split()),
+        "reason": " ".join(f"{reason} {run.labels.get(labels.RECOVERY, '')}".split()),
     }
 
 

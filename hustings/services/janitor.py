@@ -25,7 +25,7 @@ POLL_SECONDS = 3
 SILENCE = timedelta(minutes=10)  # without a heartbeat, for a run on another machine
 STARTING = timedelta(seconds=20)  # from when a worker takes a run until its process exists
 FORGOTTEN_AFTER = timedelta(days=7)
-MOST_FRUITLESS = 3
+MOST_RETRIES = 3
 UNFINISHED = (StateType.PENDING, StateType.RUNNING, StateType.CANCELLING)
 
 
@@ -47,13 +47,13 @@ class Janitor:
                 logging.getLogger("prefect.workers").warning("Could not look for dead runs: %r", error)
 
     def tidy(self) -> None:
-        self.bury()
+        self.mark_dead_runs()
         for run in flow_runs(self.client, StateType.CRASHED, sort=FlowRunSort.END_TIME_DESC, limit=20):
-            if labels.AFTERMATH not in run.labels:
-                self.client.update_flow_run_labels(run.id, {labels.AFTERMATH: self._take_up(run)})
+            if labels.RECOVERY not in run.labels:
+                self.client.update_flow_run_labels(run.id, {labels.RECOVERY: self._retry(run)})
         self._drop_missed()
 
-    def bury(self) -> None:
+    def mark_dead_runs(self) -> None:
         free_abandoned_locks(self.workspace)
         here = is_alive(self.workspace)
         runs = flow_runs(self.client, *UNFINISHED)
@@ -65,7 +65,7 @@ class Janitor:
                 Cancelled() if run.state_type == StateType.CANCELLING else Crashed(message="Its process died.")
             )
             self.client.set_flow_run_state(run.id, state)
-            _mark_killed(run)
+            _mark_killed(self.workspace, run)
         for flow_run_id in (each for each, alive in here.items() if not alive):
             forget(self.workspace, flow_run_id)
 
@@ -83,19 +83,19 @@ class Janitor:
         last_heard = max(filter(None, [run.updated, run.state.timestamp if run.state else None, self._in_touch_since]))
         return datetime.now(UTC) - last_heard > SILENCE
 
-    def _take_up(self, run: FlowRun) -> str:
+    def _retry(self, run: FlowRun) -> str:
         """Returns what became of it."""
-        progress = _mark_killed(run) or str(run.labels.get(labels.PROGRESS, ""))
+        progress = _mark_killed(self.workspace, run) or str(run.labels.get(labels.PROGRESS, ""))
         has_advanced = progress != run.labels.get(labels.PROGRESS, "")
-        fruitless = 0 if has_advanced else int(run.labels.get(labels.FRUITLESS, 0))
+        retries = 0 if has_advanced else int(run.labels.get(labels.RETRIES, 0))
         if not run.deployment_id:
             return "The same command carries it on."
         if any(state.is_cancelling() or state.is_cancelled() for state in self.client.read_flow_run_states(run.id)):
             return "It had been cancelled."
         if run.state and run.state.timestamp < datetime.now(UTC) - FORGOTTEN_AFTER:
             return "It was too long ago to take up."
-        if fruitless >= MOST_FRUITLESS:
-            return f"It was taken up {fruitless} times without getting further, and is now left."
+        if retries >= MOST_RETRIES:
+            return f"It was taken up {retries} times without getting further, and is now left."
         self.client.create_flow_run_from_deployment(
             run.deployment_id,
             parameters=run.parameters,
@@ -103,9 +103,9 @@ class Janitor:
             tags=[labels.UNATTENDED if tag == labels.SCHEDULED else tag for tag in run.tags],
             job_variables=run.job_variables,
             idempotency_key=f"after {run.id}",  # so that two janitors make one run
-            labels={labels.FRUITLESS: fruitless + 1, labels.PROGRESS: progress},
+            labels={labels.RETRIES: retries + 1, labels.PROGRESS: progress},
         )
-        return labels.TAKEN_UP
+        return labels.RETRIED
 
     def _drop_missed(self) -> None:
         due = defaultdict(list)
@@ -119,13 +119,14 @@ class Janitor:
                 )
 
 
-def _mark_killed(run: FlowRun) -> str:
+def _mark_killed(workspace: Workspace, run: FlowRun) -> str:
     """Mark what it was working on in MLflow, and return a name for how far that has come."""
     from tasks.tracking.resuming import progress_of
-    from tasks.tracking.runs import ATTENDANT, Run
+    from tasks.tracking.runs import Run
     from tasks.tracking.store import is_empty
+    from tasks.tracking.tags import RunState
 
-    attended = [] if is_empty() else Run.tagged(None, {ATTENDANT: str(run.id)})
+    attended = [] if is_empty(workspace) else Run.tagged(workspace, None, RunState.tags_for(attended_by=str(run.id)))
     for each in attended:
         each.mark_killed()
     return digest(progress) if (progress := progress_of(attended)) else ""

@@ -33,12 +33,12 @@ def local_settings(workspace: Workspace) -> dict[str, str]:
     }
 
 
-def connect_to_prefect(meanwhile_import: str = "prefect", may_start: bool = True) -> bool:
+def connect_to_prefect(workspace: Workspace, meanwhile_import: str = "prefect", may_start: bool = True) -> bool:
     """Use PREFECT_API_URL, else the server of `hustings up`, else a temporary one. Returns False for the last.
 
     Prefect reads its settings when it is imported, so call this first.
     """
-    workspace, is_lasting = Workspace.current(), True
+    is_lasting = True
     os.environ.update(NO_TELEMETRY)
     # Tasks say what matters themselves. Prefect's log still goes to its UI.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")

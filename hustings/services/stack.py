@@ -40,7 +40,7 @@ class Stack:
 
     def services(self) -> dict[str, Service]:
         workspace, prefect_port, mlflow_port = self.workspace, str(self.prefect_port), str(self.mlflow_port)
-        shared = {PREFECT_PORT: prefect_port, MLFLOW_PORT: mlflow_port, GPU: "1" * self.has_gpu}
+        shared = {PREFECT_PORT: prefect_port, MLFLOW_PORT: mlflow_port, GPU: "1" if self.has_gpu else ""}
         shared["HUSTINGS_HOME"] = str(workspace.home)
         if workspace.database:
             shared["MLFLOW_TRACKING_URI"] = workspace.tracking_uri
@@ -105,9 +105,9 @@ def start(workspace: Workspace, prefect_port: int | None, mlflow_port: int | Non
         revive("prefect")  # it is slow to start, so it is not waited for until it is needed
         from tasks.tracking.store import connect
 
-        connect()  # makes the database, or mends one that was moved, before the server opens it
+        connect(workspace)  # makes the database, or mends one that was moved, before the server opens it
         revive("mlflow")
-        connect_to_prefect()
+        connect_to_prefect(workspace)
         deploy(workspace)
         revive("worker", "gpu-worker", "supervisor")
         if stack.mlflow_port:

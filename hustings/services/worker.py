@@ -28,7 +28,7 @@ def work(workspace: Workspace, pool: str) -> None:
         """Prefect's own worker would leave its run as Running."""
         end(lambda: psutil.Process().children(recursive=True))
         with suppress(Exception):
-            janitor.bury()
+            janitor.mark_dead_runs()
         os._exit(0)
 
     for number in (signal.SIGTERM, signal.SIGINT):

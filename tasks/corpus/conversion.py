@@ -72,10 +72,10 @@ class Corpus:
     def as_text(self) -> Iterator[str]:
         """The whole corpus, with two blank lines between documents."""
         for number, document in enumerate(self.documents):
-            yield "\n\n" * (number > 0)
+            yield "\n\n" if number else ""
             for block in document.stored.between(0, document.stored.length):
                 yield block
-            yield "\n" * (not block.endswith("\n"))
+            yield "" if block.endswith("\n") else "\n"
 
 
 def build_corpus(sources: Iterable[Path], config: SplitConfig, reading: ReadingConfig | None = None) -> Corpus:

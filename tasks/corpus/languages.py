@@ -3,24 +3,28 @@
 import re
 from collections.abc import Iterable
 
+from langcodes import Language, tag_is_valid
+
 from transformer.tokens.languages import primary_language
 
-# By two-letter code: the English name, then other codes and names. Any other language works by its code alone.
-NAMES = {
-    code: names
-    for code, *names in map(
-        str.split,
-        [
-            *("ar arabic ara", "cs czech ces", "da danish dan", "de german deu ger deutsch", "el greek ell"),
-            *("en english eng", "es spanish spa español", "fi finnish fin", "fr french fra fre français"),
-            *("he hebrew heb", "hi hindi hin", "hu hungarian hun", "it italian ita italiano"),
-            *("ja japanese jpn jp 日本語", "ko korean kor", "nb norwegian nob", "nl dutch nld", "pl polish pol"),
-            *("pt portuguese por", "ro romanian ron", "ru russian rus", "sv swedish swe", "th thai tha"),
-            *("tr turkish tur", "uk ukrainian ukr", "vi vietnamese vie", "zh chinese zho cmn 中文"),
-        ],
-    )
-}
-CODES = {name: code for code, names in NAMES.items() for name in (code, *names)}
+# The languages that a heading or a file's name is recognized as. Any other must be named in the recipe, because
+# id, no, to, src, val and dev are all codes of languages too.
+COMMON = "ar cs da de el en es fi fr he hi hu it ja ko nb nl pl pt ro ru sv th tr uk vi zh".split()  # noqa: SIM905
+
+
+def _names_of(code: str) -> list[str]:
+    language = Language.get(code)
+    return [code, language.to_alpha3(), language.to_alpha3("B"), english_name(code), language.autonym()]
+
+
+def english_name(tag: str) -> str:
+    """French for fr-CA, and the tag itself for a language that has no name."""
+    code = primary_language(tag)
+    name = Language.get(code).language_name() if tag_is_valid(code) and code != "zxx" else tag
+    return name.removesuffix(" Bokmål")
+
+
+CODES = {name.lower(): code for code in COMMON for name in _names_of(code)} | {"jp": "ja", "cmn": "zh"}
 ENGLISH_WORDS = re.compile(
     r"\b(?:the|you|your|and|with|this|that|what|how|are|is|it|of|to|I|she|his|they|have|not|hello|thanks?|good)\b",
     re.IGNORECASE,
@@ -35,10 +39,6 @@ def code_of(name: str) -> str:
 def base_code(tag: str) -> str:
     """zh-CN and zho_Hans are both zh."""
     return code_of(primary_language(tag))
-
-
-def english_name(tag: str) -> str:
-    return NAMES[base_code(tag)][0].title() if base_code(tag) in NAMES else tag
 
 
 def englishness(sentences: Iterable[str]) -> int:

@@ -34,10 +34,11 @@ class Ledger:
     def summary(self) -> Iterator[str]:
         for reason in sorted({drop.reason for drop in self.dropped}):
             sizes = [drop.characters for drop in self.dropped if drop.reason == reason]
-            amount = f"{sum(sizes):,} characters, from " * bool(sum(sizes))
+            amount = f"{sum(sizes):,} characters, from " if sum(sizes) else ""
             yield f"  dropped as {reason}: {amount}{len(sizes):,} of the records"
         for note, (first, *others) in self.notes.items():
-            yield f"  {note}" + f": {first}" * bool(first) + f" and {len(others):,} more" * bool(others)
+            files = f"{first} and {len(others):,} more" if others else first
+            yield f"  {note}: {files}" if files else f"  {note}"
 
 
 def visible_length(text: str) -> int:

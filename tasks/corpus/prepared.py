@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..workspace.folders import Workspace
 from .text_folder import TextFolder
 
 
 @dataclass(frozen=True)
 class Prepared:
+    workspace: Workspace
     text: TextFolder
     tokens: Path
     parent: str | None

@@ -1,16 +1,19 @@
 """Decide whether a candidate replaces the champion."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+
+from transformer.protocol import Model
 
 from ..corpus.fingerprints import share_found, union
 from ..corpus.prepared import Prepared
 from ..corpus.splits import SPLITS, TEST
 from ..corpus.text_folder import TextFolder
-from ..metrics.tally import BITS_PER_BYTE, Metric, Tally, interval
+from ..metrics.tally import Tally
 from ..objectives.base import Objective
-from ..tracking.lineage import Lineage
+from ..recipes.recipe import task_of
 from ..tracking.models.exposure import Exposure
+from ..tracking.tags import Lineage
+from .comparison import Comparison
 
 TIE_MARGIN = 0.01  # of the champion's score
 REMEDY = "Use --name to give this corpus a model of its own, or `hustings promote` to make this the champion."
@@ -28,49 +31,10 @@ class Candidate:
 class Champion:
     lineage: Lineage
     exposure: Exposure
-    model: Any
+    model: Model
     number: int
     shortfall: float = 0.0
-    """By how much it trailed the best champion so far, when it was promoted."""
     restored: bool = False
-    """Whether a rollback made it champion."""
-
-
-@dataclass(frozen=True)
-class Comparison:
-    candidate: float
-    rival: float
-    interval: tuple[float, float]
-    """Of the difference."""
-    examples: int
-    metric: Metric = BITS_PER_BYTE
-    held_out: bool = True
-
-    @classmethod
-    def of(cls, candidate: Tally, rival: Tally, held_out: bool = True) -> Self:
-        """With a 95% interval from resampling examples, the same ones for both."""
-        differences = candidate.resampled() - rival.resampled()
-        return cls(candidate.score, rival.score, interval(differences), len(rival), rival.metric, held_out)
-
-    @property
-    def difference(self) -> float:
-        return self.candidate - self.rival
-
-    @property
-    def deficit(self) -> float:
-        """Negative if the candidate is the better."""
-        return -self.difference if self.metric.higher_is_better else self.difference
-
-    def __str__(self) -> str:
-        style, texts = (
-            f".{self.metric.digits}f",
-            "unseen texts" if self.held_out else "training texts (none is held out)",
-        )
-        return (
-            f"{self.candidate:{style}} against {self.rival:{style}} {self.metric.name} on {self.examples:,} {texts} "
-            f"(difference {self.difference:+{style}}, 95% interval "
-            f"{self.interval[0]:+{style}} to {self.interval[1]:+{style}})"
-        )
 
 
 @dataclass(frozen=True)
@@ -98,7 +62,9 @@ def judge_first(candidate: Candidate, objective: Objective, data: Prepared, is_f
 def other_task(candidate: Lineage, champion: Lineage) -> Verdict | None:
     if candidate.direction == champion.direction:
         return None
-    return Verdict(False, f"It is {candidate.task}, and the champion {champion.task}. {REMEDY}")
+    return Verdict(
+        False, f"It is {task_of(candidate.direction)}, and the champion {task_of(champion.direction)}. {REMEDY}"
+    )
 
 
 def judge(candidate: Candidate, champion: Champion, objective: Objective, text: TextFolder) -> Verdict:
@@ -125,7 +91,7 @@ def decide(candidate: Candidate, champion: Champion, comparison: Comparison) -> 
 
     keeps_up = (
         candidate.lineage.recipe_hash == champion.lineage.recipe_hash
-        and int(candidate.lineage.data_characters) > int(champion.lineage.data_characters)
+        and candidate.lineage.data_characters > champion.lineage.data_characters
         and not champion.restored
     )
     if keeps_up and shortfall <= TIE_MARGIN * comparison.rival:

@@ -81,8 +81,8 @@ def _cell(line: Line, name: str, style: str) -> str:
 
 
 class Scorer:
-    def __init__(self, languages: tuple[str, str], config: EvaluationConfig, device: str) -> None:
-        self.languages, self.config, self.device = languages, config, device
+    def __init__(self, workspace: Workspace, languages: tuple[str, str], config: EvaluationConfig, device: str) -> None:
+        self.workspace, self.languages, self.config, self.device = workspace, languages, config, device
         self.card = Scorecard()
         self.bertscore: BertScore | None = None
 
@@ -126,10 +126,10 @@ class Scorer:
 
     def _add_baseline(self, name: str, sources: list[str], references: list[str]) -> None:
         def score(folder: Path) -> None:
-            translations = baseline_translations(name, self.languages, sources, self.device)
+            translations = baseline_translations(self.workspace, name, self.languages, sources, self.device)
             (folder / "line.json").write_text(json.dumps(asdict(self._line(name, translations, references))))
 
-        folder = Workspace.current().baselines / digest(name, self.languages, sources, references, self.card.signatures)
+        folder = self.workspace.baselines / digest(name, self.languages, sources, references, self.card.signatures)
         try:
             make_once(folder, score, ["line.json"])
             self.card.lines.append(Line(**json.loads((folder / "line.json").read_bytes())))
@@ -154,7 +154,9 @@ class Scorer:
         )
 
 
-def baseline_translations(name: str, languages: tuple[str, str], sources: list[str], device: str) -> list[str]:
+def baseline_translations(
+    workspace: Workspace, name: str, languages: tuple[str, str], sources: list[str], device: str
+) -> list[str]:
     """Computed once for each set of sentences."""
     from .t5 import T5
 
@@ -162,6 +164,6 @@ def baseline_translations(name: str, languages: tuple[str, str], sources: list[s
         console.print(f"Translating {len(sources):,} sentences with {name}, once for this test set")
         (folder / "translations.json").write_text(json.dumps(T5(name, languages, device).translate(sources)))
 
-    folder = Workspace.current().baselines / digest(name, languages, sources)
+    folder = workspace.baselines / digest(name, languages, sources)
     make_once(folder, translate, ["translations.json"])
     return json.loads((folder / "translations.json").read_bytes())

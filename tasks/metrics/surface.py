@@ -1,17 +1,19 @@
 """BLEU, chrF and METEOR: how much of the reference's wording a translation has. Each comes with its signature."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
-from sacrebleu.metrics import BLEU, CHRF
+import sacrebleu
 
 from transformer.errors import UserError, require
 
 from ..corpus.languages import base_code, english_name
-from .tally import Metric, Tally, mean_of
+from .tally import BLEU, CHRF, Metric, Tally, mean_of
 
 # Languages without spaces. sacrebleu's own choice for Japanese needs MeCab and its dictionary.
 TOKENIZERS = {"zh": "zh", "yue": "zh"} | dict.fromkeys(["ja", "th", "km", "khm", "lo", "lao", "my", "mya"], "char")
@@ -20,11 +22,11 @@ Signed = tuple[Tally, str]
 
 
 def bleu(translations: Sequence[str], references: Sequence[str], language: str) -> Signed:
-    return _counted("BLEU", _bleu(language), translations, references)
+    return _counted(BLEU, _bleu(language), translations, references)
 
 
 def chrf(translations: Sequence[str], references: Sequence[str]) -> Signed:
-    return _counted("chrF", CHRF(), translations, references)
+    return _counted(CHRF, sacrebleu.CHRF(), translations, references)
 
 
 def meteor(translations: Sequence[str], references: Sequence[str], language: str, synonyms: bool = False) -> Signed:
@@ -56,14 +58,17 @@ def wordnet() -> object:
     return wordnet
 
 
-def _bleu(language: str) -> BLEU:
-    return BLEU(tokenize=TOKENIZERS.get(base_code(language), "13a"), force=True)  # force: a corpus may come tokenized
+def _bleu(language: str) -> sacrebleu.BLEU:
+    # `force`, because a corpus may come tokenized.
+    return sacrebleu.BLEU(tokenize=TOKENIZERS.get(base_code(language), "13a"), force=True)
 
 
-def _counted(name: str, scorer: BLEU | CHRF, translations: Sequence[str], references: Sequence[str]) -> Signed:
+def _counted(metric: Metric, scorer: Any, translations: Sequence[str], references: Sequence[str]) -> Signed:
     # sacrebleu would score as many sentences as the shorter list has.
     require(len(translations) == len(references), f"{len(translations)} translations for {len(references)} references.")
     # These two methods are the halves of corpus_score, and what sacrebleu's own bootstrap calls.
     counts = np.array(scorer._extract_corpus_statistics(translations, [references]), float)
-    metric = Metric(name, lambda totals: scorer._compute_score_from_stats(totals.astype(int).tolist()).score)
+    metric = replace(
+        metric, of_totals=lambda totals: scorer._compute_score_from_stats(totals.astype(int).tolist()).score
+    )
     return Tally(metric, counts), str(scorer.get_signature())

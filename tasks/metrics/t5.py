@@ -5,15 +5,16 @@ import torch
 from transformer.config import HUB_PREFIX, Decoding
 from transformer.devices import choose_device
 from transformer.errors import require
-from transformer.inference.segments import PieceTranslator, Reach, Scored
+from transformer.inference.batching import batches_by_length
+from transformer.inference.segments import LengthLimits, PieceTranslator, Scored
 
 from ..corpus.languages import base_code, english_name
 from .pretrained import loading
 
 DIRECTIONS = (("en", "fr"), ("en", "de"), ("en", "ro"))
 CAVEAT = "was not trained on this corpus"
-SENTENCES_AT_ONCE = 32
-REACH = Reach(sentences=1, tokens=200, growth=3)
+CHARACTERS_AT_ONCE = 3000
+LIMITS = LengthLimits(sentences=1, tokens=200, growth=3)
 
 
 def lacks(languages: tuple[str, str]) -> str:
@@ -39,14 +40,13 @@ class T5(PieceTranslator):
         return self._languages
 
     def _pieces(self, line: str) -> list[str]:
-        return REACH.pieces(line, lambda text: len(self._tokenizer.tokenize(text)))
+        return LIMITS.pieces(line, lambda text: len(self._tokenizer.tokenize(text)))
 
     @torch.inference_mode()
     def _search(self, texts: list[str], config: Decoding, keep: int) -> list[list[Scored]]:
         found: dict[str, list[Scored]] = {}
-        waiting = sorted(texts, key=len)
-        for first in range(0, len(waiting), SENTENCES_AT_ONCE):
-            batch = waiting[first : first + SENTENCES_AT_ONCE]
+        for places in batches_by_length([len(self._prefix + text) for text in texts], CHARACTERS_AT_ONCE):
+            batch = [texts[place] for place in places]
             inputs = self._tokenizer([self._prefix + text for text in batch], padding=True, return_tensors="pt")
             # The start token comes from the model's own settings. The default limit, 20 tokens, would cut sentences.
             written = self._network.generate(
@@ -55,7 +55,7 @@ class T5(PieceTranslator):
                 num_return_sequences=keep,
                 length_penalty=config.length_penalty,
                 min_new_tokens=1,
-                max_new_tokens=REACH.limit(inputs["input_ids"].size(1)),
+                max_new_tokens=LIMITS.most_tokens(inputs["input_ids"].size(1)),
             )
             decoded = iter(self._tokenizer.batch_decode(written, skip_special_tokens=True))
             found |= {text: [(-rank, next(decoded).strip()) for rank in range(keep)] for text in batch}

@@ -1,6 +1,6 @@
 """A score kept as counts for each example, so that examples can be left out or resampled."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,13 +11,25 @@ RESAMPLES = 2000
 @dataclass(frozen=True)
 class Metric:
     name: str
-    of_totals: Callable[[np.ndarray], float]
+    key: str = ""
+    """Its name among a run's metrics."""
+    of_totals: Callable[[np.ndarray], float] = lambda totals: totals[0] / totals[1]
     """From the counts, summed over the examples, to the score."""
     higher_is_better: bool = True
     digits: int = 2
 
+    def format(self, score: float, sign: str = "") -> str:
+        return f"{score:{sign}.{self.digits}f}"
 
-BITS_PER_BYTE = Metric("bits per byte", lambda totals: totals[0] / totals[1], higher_is_better=False, digits=4)
+
+BITS_PER_BYTE = Metric("bits per byte", "bits_per_byte", higher_is_better=False, digits=4)
+BLEU, CHRF = Metric("BLEU", "bleu"), Metric("chrF", "chrf")
+HEADLINE_METRICS = (BITS_PER_BYTE, BLEU, CHRF)
+
+
+def deciding_metric(scores: Container[str]) -> Metric:
+    """The one that picks between two models that have these scores."""
+    return next(metric for metric in (BITS_PER_BYTE, CHRF) if metric.key in scores)
 
 
 @dataclass(frozen=True)
@@ -42,8 +54,7 @@ class Tally:
 
 
 def mean_of(name: str, values: list[float]) -> Tally:
-    metric = Metric(name, lambda totals: totals[0] / totals[1], digits=3)
-    return Tally(metric, np.column_stack([values, np.ones(len(values))]))
+    return Tally(Metric(name, digits=3), np.column_stack([values, np.ones(len(values))]))
 
 
 def interval(resampled: np.ndarray) -> tuple[float, float]:

@@ -9,6 +9,6 @@ def describe(metrics: dict[str, float]) -> str:
         "token_accuracy": "token accuracy {:.1%}",
         "loss": "loss {:.4f}",
         "perplexity": "perplexity {:.1f}",
-        "unknown_share": "{:.2%} of tokens unknown" * bool(metrics.get("unknown_share")),
+        "unknown_share": "{:.2%} of tokens unknown" if metrics.get("unknown_share") else "",
     }
     return ", ".join(form.format(metrics[name]) for name, form in forms.items() if form and name in metrics)

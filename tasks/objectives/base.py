@@ -31,7 +31,7 @@ class Evaluation:
 
 class Evaluated(NamedTuple):
     evaluation: Evaluation
-    record: str
+    record: dict[str, Any]
     """Of each test example's score, from which `recorded` makes a tally."""
     findings: Findings
 
@@ -41,7 +41,11 @@ class Objective(ABC):
     """An example is a passage or a pair, and a model is the kind that this objective trains."""
 
     TRIVIAL_MODEL: ClassVar[str]
-    DECIDING_METRIC: ClassVar[str]
+    OPTIONS: ClassVar[type]
+    """The settings that its models take with a text."""
+    EXAMPLE: ClassVar[str]
+    OPEN_IN_SWEEPS: ClassVar[tuple[str, ...]] = ()
+    """Settings that each trial chooses for itself."""
     ROWS_FILE: ClassVar[str]
     TOKENIZER_FILES: ClassVar[tuple[str, ...]]
 
@@ -76,7 +80,7 @@ class Objective(ABC):
     def evaluate(self, model: Any, data: Prepared, inherited: Hashes, report: Report) -> Evaluated: ...
 
     @abstractmethod
-    def recorded(self, record: str) -> Tally: ...
+    def recorded(self, record: dict[str, Any]) -> Tally: ...
 
     @abstractmethod
     def score(self, model: Any, examples: Sequence[Any]) -> tuple[Tally, dict[str, float]]:
@@ -90,4 +94,4 @@ class Objective(ABC):
 def leaving_out_inherited(fair: int, total: int) -> str:
     if not fair:
         return " A model that it was started from was trained on the test text."
-    return f" The scores leave out {total - fair} test texts that an earlier model trained on." * (fair < total)
+    return f" The scores leave out {total - fair} test texts that an earlier model trained on." if fair < total else ""

@@ -41,7 +41,7 @@ CHECKED_SAMPLES, REAL_CHARACTERS = 10, 5000  # for the measure of copying
 
 class LanguageModelling(Objective):
     TRIVIAL_MODEL = "a unigram model"
-    DECIDING_METRIC = "bits_per_byte"
+    OPTIONS, EXAMPLE = Sampling, "My fellow citizens"
     ROWS_FILE, TOKENIZER_FILES = "documents.parquet", (Tokenizer.FILE,)
 
     def read(self, sources: Sequence[Path]) -> Corpus:
@@ -105,12 +105,12 @@ class LanguageModelling(Objective):
         )
         caveat = model.caveat + leaving_out_inherited(len(fair), len(passages))
         evaluation = Evaluation(scores.metrics(), caveat.strip(), samples[:SAMPLES])
-        return Evaluated(evaluation, each_passage.as_json(), findings)
+        return Evaluated(evaluation, each_passage.as_dict(), findings)
 
-    def recorded(self, record: str) -> Tally:
+    def recorded(self, record: dict[str, Any]) -> Tally:
         from transformer.inference.scoring import Scores
 
-        return _tally(Scores.from_json(record))
+        return _tally(Scores.from_dict(record))
 
     def score(self, model: LanguageModel, examples: Sequence[Passage]) -> tuple[Tally, dict[str, float]]:
         scores = model.score(examples)

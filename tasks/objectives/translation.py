@@ -1,15 +1,15 @@
 """Write each source's target. Models are compared in chrF."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import batched
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
+from transformer.config import Decoding
 from transformer.errors import require
 from transformer.tokens.pair_folder import PairFolder
 from transformer.tokens.pair_tokenizer import PairTokenizer
@@ -24,6 +24,7 @@ from ..corpus.text_folder import TextFolder
 from ..metrics.scorecard import Scorecard, Scorer, baseline_translations, compared
 from ..metrics.tally import Tally
 from ..report.findings import Findings, Table, copying
+from ..workspace.folders import Workspace
 from ..workspace.outputs import digest
 from .base import Evaluated, Evaluation, Objective, Report, leaving_out_inherited
 
@@ -38,7 +39,8 @@ NOTHING_HELD_OUT = "Nothing was held out: the scores are on the pairs that it wa
 
 class Translation(Objective):
     TRIVIAL_MODEL = "handing back the source"
-    DECIDING_METRIC = "chrf"
+    OPTIONS, EXAMPLE = Decoding, "Good morning."
+    OPEN_IN_SWEEPS = ("model.context",)  # it follows the tokenizer
     ROWS_FILE, TOKENIZER_FILES = "pairs.parquet", (Tokenizer.FILE, PairTokenizer.FILE)
 
     def read(self, sources: Sequence[Path]) -> PairCorpus:
@@ -87,45 +89,47 @@ class Translation(Objective):
         translations, fair = translated(model, pairs, report), self.unseen(pairs, inherited)
         places = fair or range(len(pairs))
         fair_pairs, fair_translations = [pairs[n] for n in places], [translations[n] for n in places]
-        scored = self.judged(self.recipe.name, model, fair_pairs, fair_translations)
-        findings = self._findings(Scorecard.from_dict(scored.scorecard or {}), fair_pairs, fair_translations, data.text)
+        scored = self.judged(data.workspace, self.recipe.name, model, fair_pairs, fair_translations)
+        findings = self._findings(Scorecard.from_dict(scored.scorecard or {}), fair_pairs, fair_translations, data)
 
-        caveat = NOTHING_HELD_OUT * (not self.recipe.split.holds_out) + leaving_out_inherited(len(fair), len(pairs))
+        caveat = "" if self.recipe.split.holds_out else NOTHING_HELD_OUT
+        caveat += leaving_out_inherited(len(fair), len(pairs))
         if shared := len(pairs) - len(self.unseen(pairs, data.text.fingerprints(TRAIN))):
             caveat += f" {shared:,} of the corpus's own test pairs share a sentence with its training pairs."
         samples = [f"{pair.source} → {ours}" for pair, ours in zip(pairs[:SAMPLES], translations, strict=False)]
         sources, references = _sides(pairs)
-        record = json.dumps({"sources": sources, "references": references, "translations": translations})
+        record = {"sources": sources, "references": references, "translations": translations}
         return Evaluated(Evaluation(scored.metrics, caveat.strip(), samples, scored.scorecard), record, findings)
 
-    def _findings(self, card: Scorecard, pairs: Sequence[Pair], translations: list[str], text: TextFolder) -> Findings:
+    def _findings(self, card: Scorecard, pairs: Sequence[Pair], translations: list[str], data: Prepared) -> Findings:
         from ..report.pair_findings import OURS, best_and_worst, by_length
 
         picks, languages, baseline = compared(len(pairs)), self.recipe.pairs.languages, self.recipe.evaluation.baseline
         (sources, references), systems = _sides(pairs[picks]), {OURS: translations[picks]}
         if card.scores_of(baseline):
-            systems[baseline] = baseline_translations(baseline, languages, sources, self.recipe.device)
+            systems[baseline] = baseline_translations(data.workspace, baseline, languages, sources, self.recipe.device)
         return Findings(
             Table("Scores", list(card.rows()), "\n".join(card.footnotes())),
             [by_length(systems, references, languages[1])],
             best_and_worst(sources, systems, references),
-            copying(systems[OURS], references, text.texts(TRAIN, "target")),
+            copying(systems[OURS], references, data.text.texts(TRAIN, "target")),
         )
 
-    def judged(self, name: str, model: PieceTranslator, pairs: Sequence[Pair], translations: list[str]) -> Evaluation:
+    def judged(
+        self, workspace: Workspace, name: str, model: PieceTranslator, pairs: Sequence[Pair], translations: list[str]
+    ) -> Evaluation:
         from transformer.translator import Translator
 
         sources, references = _sides(pairs)
-        scorer = Scorer(model.languages, self.recipe.evaluation, self.recipe.device)
+        scorer = Scorer(workspace, model.languages, self.recipe.evaluation, self.recipe.device)
         card = scorer.scorecard(name, sources, translations, references)
         forced = model.forced_scores(sources, references) if isinstance(model, Translator) else {}
         return Evaluation(card.scores_of(name) | forced, scorecard=asdict(card))
 
-    def recorded(self, record: str) -> Tally:
+    def recorded(self, record: dict[str, Any]) -> Tally:
         from ..metrics.surface import chrf
 
-        texts = json.loads(record)
-        return chrf(texts["translations"], texts["references"])[0]
+        return chrf(record["translations"], record["references"])[0]
 
     def score(self, model: Translator, examples: Sequence[Pair]) -> tuple[Tally, dict[str, float]]:
         from ..metrics.surface import bleu, chrf

@@ -17,7 +17,7 @@ from ..tracking.runs import Run
 from ..tracking.store import require_answer
 from ..workspace.folders import Workspace
 from ..workspace.periodic import every
-from ..workspace.running_flows import sign_of_life
+from ..workspace.running_flows import marked_running
 from .flow_labels import HEARTBEAT, MODEL
 
 RESTART_SECONDS = 300
@@ -27,13 +27,13 @@ FULL_DISK = re.compile("No space left on device|disk is full|Disk quota exceeded
 
 
 @contextmanager
-def working_on(model: str) -> Iterator[None]:
+def working_on(workspace: Workspace, model: str) -> Iterator[None]:
     """Around a whole flow."""
     try:
-        with sign_of_life(Workspace.current(), flow_run.id), every(HEARTBEAT_SECONDS, _send_heartbeat):
+        with marked_running(workspace, flow_run.id), every(HEARTBEAT_SECONDS, _send_heartbeat):
             label(MODEL, model)
-            if not Workspace.current().database:  # only a server can be down, and `deployment.id` costs a request
-                require_answer(patience=RESTART_SECONDS if deployment.id else 0)  # nobody is there to try again
+            if not workspace.database:  # only a server can be down, and `deployment.id` costs a request
+                require_answer(workspace, RESTART_SECONDS if deployment.id else 0)  # nobody is there to try again
             yield
     except Exception as error:
         if FULL_DISK.search(str(error)):
@@ -46,8 +46,8 @@ def _send_heartbeat() -> None:
     label(HEARTBEAT, datetime.now(UTC).isoformat(timespec="seconds"))
 
 
-def attending(run: Run) -> AbstractContextManager[None]:
-    return run.attended(flow_run.id)
+def running(run: Run) -> AbstractContextManager[None]:
+    return run.running(flow_run.id)
 
 
 def label(name: str, value: str) -> None:

@@ -1,5 +1,6 @@
 """Have a pool's worker do a run's heavy stages. It needs no shared disk: the data travels through MLflow."""
 
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,9 +24,8 @@ from ..corpus.sources.addresses import public
 from ..corpus.text_folder import TextFolder
 from ..recipes.recipe import Recipe
 from ..tracking.runs import Run
-from ..workspace.folders import Workspace
-from ..workspace.outputs import is_usable, publish
-from .flow_labels import AFTERMATH, TAKEN_UP
+from ..workspace.outputs import is_usable, publish, scratch_folder
+from .flow_labels import RECOVERY, RETRIED
 from .pools import POOLS
 from .progress import say
 from .states import OUTAGE, reason_for
@@ -64,7 +64,7 @@ def hand_over(pool: str, job: Job, recipe: Recipe, data: Prepared, run: Run) -> 
         raise UserError(f"Nothing is deployed on the pool '{pool}'. Use cpu or gpu, after `hustings up`.") from None
 
 
-def have_done(pool: str, job: Job, recipe: Recipe, data: Prepared, run: Run) -> None:
+def run_on_pool(pool: str, job: Job, recipe: Recipe, data: Prepared, run: Run) -> None:
     """A job that fails fails the caller."""
     with cancelling_on_exit([run]):
         hand_over(pool, job, recipe, data, run)
@@ -75,15 +75,14 @@ def have_done(pool: str, job: Job, recipe: Recipe, data: Prepared, run: Run) -> 
 def received(run: Run, folders: list[str], parent: str | None) -> Prepared:
     """The data that was handed over, in this worker's own workspace."""
     require(all(name.isalnum() for name in folders), "The data's folders must be named by their hashes.")
-    workspace = Workspace.current()
+    workspace = run.workspace
     text, tokens = workspace.text / folders[0], workspace.tokens / folders[1]
     for kind, target in (("text", text), ("tokens", tokens)):
         if not is_usable(target):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with run.downloaded(f"{INPUTS}/{kind}", beside=target.parent) as copy:
-                checksums.verify(copy, remedy="Run the flow again, which sends the data anew.")
-                publish(copy, target)
-    return Prepared(TextFolder(text), tokens, parent)
+            with run.fetched(f"{INPUTS}/{kind}") as sent, scratch_folder(target.parent) as copy:
+                checksums.verify(sent, remedy="Run the flow again, which sends the data anew.")
+                publish(shutil.copytree(sent, copy, dirs_exist_ok=True), target)
+    return Prepared(workspace, TextFolder(text), tokens, parent)
 
 
 @contextmanager
@@ -139,5 +138,5 @@ def _is_unsettled(child: FlowRun) -> bool:
     if child.state and child.state.is_crashed():
         # The janitor beside each of our workers says within seconds whether it takes the job up again.
         is_recent = datetime.now(UTC) - child.state.timestamp < timedelta(minutes=10)
-        return child.labels.get(AFTERMATH, TAKEN_UP * is_recent) == TAKEN_UP
+        return child.labels.get(RECOVERY, RETRIED if is_recent else "") == RETRIED
     return not (child.state and child.state.is_final())

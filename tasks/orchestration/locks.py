@@ -12,9 +12,8 @@ from ..workspace.outputs import digest
 
 
 @contextmanager
-def lock(name: str) -> Iterator[None]:
+def lock(workspace: Workspace, name: str) -> Iterator[None]:
     """Wait for the lock. A file lock is enough for a local registry. A remote one needs a lease from Prefect too."""
-    workspace = Workspace.current()
     path = _folder(workspace) / digest(name)
     try:
         held = FileLock(path).acquire(blocking=False)
@@ -48,11 +47,11 @@ def _folder(workspace: Workspace) -> Path:
     return folder
 
 
-def run_lock(model: str) -> AbstractContextManager[None]:
+def run_lock(workspace: Workspace, model: str) -> AbstractContextManager[None]:
     """Held by the flow, so that runs of one model take turns."""
-    return lock(f"run of {model}")
+    return lock(workspace, f"run of {model}")
 
 
-def alias_lock(model: str) -> AbstractContextManager[None]:
+def alias_lock(workspace: Workspace, model: str) -> AbstractContextManager[None]:
     """Held around reading and moving a model's aliases, which MLflow cannot do in one step."""
-    return lock(f"aliases of {model}")
+    return lock(workspace, f"aliases of {model}")

@@ -1,7 +1,7 @@
 """A recipe: a corpus and the settings of every stage, read from YAML and checked before any work."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,15 @@ from ..corpus.splits import SplitConfig
 from ..metrics.settings import EvaluationConfig
 from .model_names import check_model_name, is_model_name
 
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.yaml"))}
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
+
+
+def direction_of(languages: Iterable[str]) -> str:
+    return " to ".join(filter(None, languages))
+
+
+def task_of(direction: str) -> str:
+    return f"a translator from {direction}" if direction else "a language model"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +67,7 @@ class Recipe:
     @property
     def direction(self) -> str:
         """Such as "en to fr", for a translator."""
-        return " to ".join(filter(None, self.pairs.languages))
+        return direction_of(self.pairs.languages)
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting, fit to be recorded."""

@@ -49,7 +49,9 @@ def by_era_and_speaker(tally: Tally, passages: Sequence[Passage]) -> list[Breakd
     eras = sorted(grouped(lambda each: each.year // span * span if each.year else None).items())
     speakers = sorted(grouped(lambda each: each.speaker or None).items(), key=lambda each: -each[1].counts[:, 1].sum())
     found = [
-        breakdown("By era", [(f"{start}" + f"–{start + span - 1}" * (span > 1), own) for start, own in eras], True),
+        breakdown(
+            "By era", [(f"{start}–{start + span - 1}" if span > 1 else str(start), own) for start, own in eras], True
+        ),
         breakdown("By speaker", sorted(speakers[:MOST_SPEAKERS], key=lambda each: each[1].score), False),
     ]
     return [each for each in found if each.groups]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -40,12 +40,9 @@ class Findings:
     copying: Table
 
     @classmethod
-    def from_json(cls, text: str) -> Self:
-        found = json.loads(text)
-        breakdowns, examples = (
-            [Breakdown(**each) for each in found["breakdowns"]],
-            [Table(**each) for each in found["examples"]],
-        )
+    def from_dict(cls, found: dict[str, Any]) -> Self:
+        breakdowns = [Breakdown(**each) for each in found["breakdowns"]]
+        examples = [Table(**each) for each in found["examples"]]
         return cls(Table(**found["scores"]), breakdowns, examples, Table(**found["copying"]))
 
     def as_json(self) -> str:

@@ -11,7 +11,8 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..tracking.trials import TITLES, Trial
+from ..metrics.tally import deciding_metric
+from ..tracking.trials import Trial
 from .findings import Breakdown
 
 BLUE, ORANGE, GREY = "#1f5fa8", "#d9730d", "#8a9099"
@@ -77,14 +78,14 @@ def breakdown(found: Breakdown) -> Markup:
 
 def setting(name: str, trials: Sequence[Trial], unchanged: str) -> Markup:
     """Each trial that has a score, at its value of one setting."""
-    metric = "chrf" if "chrf" in trials[0].metrics else "bits_per_byte"
+    metric = deciding_metric(trials[0].metrics)
     values = [str(trial.settings.get(name, unchanged)) for trial in trials]
     axes, ticks = _axes(2.5, WIDTH_INCHES / 2), _in_order(values)
     for trial, value in zip(trials, values, strict=True):
         style = {"marker": "*", "color": ORANGE, "s": 190} if trial.is_winner else {"color": BLUE}
-        axes.scatter(ticks.index(value), trial.metrics[metric], zorder=2 + trial.is_winner, **style)
+        axes.scatter(ticks.index(value), trial.metrics[metric.key], zorder=2 + trial.is_winner, **style)
     axes.set_xticks(range(len(ticks)), [_short(tick) for tick in ticks])
-    axes.set(xlabel=name.rpartition(".")[2], ylabel=f"validation {TITLES[metric]}")
+    axes.set(xlabel=name.rpartition(".")[2], ylabel=f"validation {metric.name}")
     axes.margins(0.2)
     axes.grid(axis="y")
     return _svg(axes)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..recipes.recipe import BUILT_IN, dotted, load_recipe
-from ..tracking.lineage import Lineage
+from ..tracking.tags import Lineage
 
 DEFAULT = "speeches"
 OPTIONS = ("name", "budget.minutes", "budget.steps", "budget.epochs", "device")

@@ -16,9 +16,10 @@ from ..corpus.text_folder import TextFolder
 from ..workspace import outputs
 from ..workspace.folders import Workspace
 from ..workspace.running_flows import is_alive
-from .registry import Registry, model_names
+from .registry import Version, registries
 from .runs import Run
 from .store import connect, is_empty
+from .tags import Lineage, RunState
 from .training_log import checkpoint_file
 
 OUR_FOLDER = re.compile(r"[0-9a-f]{24}|\.partial-\w+")
@@ -28,13 +29,13 @@ ABANDONED_DAYS = 30
 def prunable(workspace: Workspace) -> list[Path]:
     is_busy = any(is_alive(workspace).values())
     require(not is_busy, "A run is in progress, and may need any of the data. Prune when it has ended.")
-    runs = list(_runs())
-    unfinished = {run.info.run_id: run.data.tags for run in runs if _is_unfinished(run, runs)}
-    needed = [*unfinished.values(), *_tags_of_versions_in_use()]
+    runs = list(_runs(workspace))
+    unfinished = {run.info.run_id: Lineage.from_tags(run.data.tags) for run in runs if _is_unfinished(run, runs)}
+    needed = [*unfinished.values(), *(version.lineage for version in _versions_in_use(workspace))]
 
-    kept = {name for tags in needed for name in tags.get("folders", "").split()}
+    kept = {name for lineage in needed for name in lineage.folders.split()}
     kept |= {copy.parent.name for copy in latest_copies(workspace.raw)}
-    hashes = {tags.get("data_hash") for tags in needed if "folders" not in tags}
+    hashes = {lineage.data_hash for lineage in needed if not lineage.folders}
     for file in workspace.text.glob("*/corpus.json"):
         with suppress(ValueError):  # a damaged folder is of no use to anyone
             if TextFolder(file.parent).facts()["hash"] in hashes:
@@ -44,7 +45,7 @@ def prunable(workspace: Workspace) -> list[Path]:
         path for parent in (workspace.raw, workspace.text, workspace.tokens) for path in sorted(parent.glob("*"))
     )
     data = [path for path in folders if OUR_FOLDER.fullmatch(path.name) and path.name not in kept]
-    files = [checkpoint_file(Run(run.info.run_id)) for run in runs]
+    files = [checkpoint_file(Run(workspace, run.info.run_id)) for run in runs]
     checkpoints = [file for file, run in zip(files, runs, strict=True) if run.info.run_id not in unfinished]
     leftovers = [partial for file in files for name in (".partial-*", ".tmp*") for partial in file.parent.glob(name)]
     return [path for path in (*data, *checkpoints, *leftovers) if path.exists() and not path.is_symlink()]
@@ -61,28 +62,28 @@ def remove(path: Path) -> None:
         path.unlink()
 
 
-def _runs() -> Iterator[RunRecord]:
-    experiments = (
-        [] if is_empty() else connect().search_experiments(ViewType.ALL, filter_string="name LIKE 'hustings/%'")
-    )
-    for experiment in experiments:
-        yield from connect().search_runs([experiment.experiment_id], "tags.key != ''", ViewType.ALL, max_results=50_000)
+def _runs(workspace: Workspace) -> Iterator[RunRecord]:
+    if is_empty(workspace):
+        return
+    client = connect(workspace)
+    for experiment in client.search_experiments(ViewType.ALL, filter_string="name LIKE 'hustings/%'"):
+        yield from client.search_runs([experiment.experiment_id], "tags.key != ''", ViewType.ALL, max_results=50_000)
 
 
 def _is_unfinished(run: RunRecord, runs: list[RunRecord]) -> bool:
     """One that was deleted, or left for a month while its model went on without it, is given up."""
-    if run.info.lifecycle_stage != "active" or {"verdict", "validated"} & run.data.tags.keys():
+    state, last_seen = RunState.from_tags(run.data.tags), max(run.info.start_time, run.info.end_time or 0)
+    if run.info.lifecycle_stage != "active" or state.verdict or state.validated:
         return False
-    last_seen = max(run.info.start_time, run.info.end_time or 0)
-    others = (
-        each for each in runs if each.info.experiment_id == run.info.experiment_id and "verdict" in each.data.tags
+    later = (
+        each for each in runs if each.info.experiment_id == run.info.experiment_id and each.info.start_time > last_seen
     )
-    is_overtaken = any(each.info.start_time > last_seen for each in others)
+    is_overtaken = any(RunState.from_tags(each.data.tags).verdict for each in later)
     return not (is_overtaken and time.time() - last_seen / 1000 > ABANDONED_DAYS * 86_400)
 
 
-def _tags_of_versions_in_use() -> Iterator[dict[str, str]]:
+def _versions_in_use(workspace: Workspace) -> Iterator[Version]:
     """Those with an alias, and each model's latest, whose data an unchanged run would only make again."""
-    for registry in map(Registry, model_names()):
+    for registry in registries(workspace):
         versions, aliased = registry.versions(), set(registry.aliases().values())
-        yield from (each.tags for each in versions if int(each.version) in aliased or each is versions[-1])
+        yield from (each for each in versions if each.number in aliased or each is versions[-1])

@@ -1,11 +1,10 @@
-"""The two things that Hustings does in MLflow's SQLite file itself, and the paths that MLflow records there."""
+"""Follow a workspace that was moved or copied. This is the only code that touches MLflow's own tables."""
 
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
-from ..recipes.model_names import CHAMPION
-from ..workspace.folders import Workspace
+from .artifacts import path_of
 
 EXPERIMENT_PREFIX = "hustings/"
 LOCATIONS = (
@@ -15,29 +14,6 @@ LOCATIONS = (
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 )
-
-
-def path_of(uri: str) -> Path | None:
-    return Path.from_uri(uri) if uri.startswith("file:") else None
-
-
-def local_folder(name: str, alias: str | None, number: str | None) -> Path | None:
-    """A version's files, if they are in this workspace. Importing MLflow to ask would take seconds."""
-    workspace = Workspace.current()
-    if not (workspace.database and workspace.database.exists()):
-        return None
-    query = (
-        "SELECT storage_location FROM model_versions WHERE name = :name AND current_stage != 'Deleted_Internal' "
-        "AND version = coalesce(:number, "
-        "(SELECT version FROM registered_model_aliases WHERE name = :name AND alias = :alias))"
-    )
-    # Whatever goes wrong here, MLflow is asked next, and explains it.
-    with suppress(sqlite3.Error), closing(sqlite3.connect(workspace.database)) as store:
-        for (location,) in store.execute(query, {"name": name, "alias": alias or CHAMPION, "number": number}):
-            folder = path_of(location or "")
-            if folder and folder.is_relative_to(workspace.artifacts) and (folder / "MLmodel").exists():
-                return folder
-    return None
 
 
 def mend_paths(database: Path, artifacts: Path) -> None:

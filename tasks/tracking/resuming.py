@@ -5,45 +5,38 @@ from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from transformer.errors import DamagedError
 
 from ..workspace.console import console
-from .lineage import Lineage
-from .models.loading import damage_to
+from .models.damage import damage_to
 from .registry import Registry
 from .runs import Run
-from .training_log import CHECKPOINT_STEP
-
-PROGRESS_TAGS = (CHECKPOINT_STEP, "trained", "validated", "evaluated")
+from .tags import Lineage, RunState
 
 
 def run_for(
-    model: str, lineage: Lineage, force: bool = False, sweep: Run | None = None, name: str | None = None
+    registry: Registry, lineage: Lineage, force: bool = False, sweep: Run | None = None, name: str | None = None
 ) -> Run:
     """One with a verdict, unless `force`; else one that was cut off; else a new one."""
-    nesting = {MLFLOW_PARENT_RUN_ID: sweep.id} if sweep else {}
-    earlier = {run: run.tags for run in Run.tagged(model, {"key": lineage.key, **nesting})}
-    finished = [run for run, tags in earlier.items() if "verdict" in tags]
-    kept = None if force else _latest_registered(model, finished)
+    tags = Lineage.tags_for(key=lineage.key) | ({MLFLOW_PARENT_RUN_ID: sweep.id} if sweep else {})
+    earlier = {run: run.state for run in Run.tagged(registry.workspace, registry.name, tags)}
+    kept = None if force else _latest_registered(registry, [run for run, state in earlier.items() if state.verdict])
 
-    for run, tags in earlier.items():
-        if run == kept:
-            return run
-        if run in finished:
+    for run, state in earlier.items():
+        if state.verdict:
             break  # it has overtaken any that were cut off before it
-        if "trained" in tags and not (force and "validated" in tags):  # a sweep's loser was not cut off
-            if _has_whole_weights(run):
+        if state.trained:
+            is_wanted = not (force and state.validated)  # a sweep's loser was not cut off
+            if is_wanted and _has_whole_weights(run):
                 return run
-            continue
         # A checkpoint means nothing under another tokenizer, or for another parent.
-        is_resumable = (tags.get("tokenizer_hash"), tags.get("parent")) == (lineage.tokenizer_hash, lineage.parent)
-        if is_resumable and not kept and "trained" not in tags:
+        elif not kept and (run.lineage.tokenizer_hash, run.lineage.parent) == (lineage.tokenizer_hash, lineage.parent):
             return run
-    return kept or Run.start(model, lineage.tags(), name, within=sweep)
+    return kept or Run.start(registry.workspace, registry.name, lineage.tags(), name, within=sweep)
 
 
-def _latest_registered(model: str, runs: list[Run]) -> Run | None:
+def _latest_registered(registry: Registry, runs: list[Run]) -> Run | None:
     """A run whose version was deleted counts for nothing. If the latest version is damaged, it is trained again."""
     for run in runs:
-        if version := Registry(model).of_run(run.id):
-            if damage := damage_to(f"{model}/{version.version}"):
+        if version := registry.of_run(run):
+            if damage := damage_to(version):
                 console.print(f"{damage.problem} Training it again.")
                 return None
             return run
@@ -59,16 +52,17 @@ def _has_whole_weights(run: Run) -> bool:
         return False
 
 
-def sweep_run_for(model: str, key: str, force: bool) -> Run:
+def sweep_run_for(registry: Registry, key: str, force: bool) -> Run:
     """The run that a sweep's trials are nested in. `force` leaves a finished one behind."""
-    for latest in Run.tagged(model, {"sweep": key})[:1]:
-        if not (force and "winner" in latest.tags):
+    tags = RunState.tags_for(sweep=key)
+    for latest in Run.tagged(registry.workspace, registry.name, tags)[:1]:
+        if not (force and latest.state.winner):
             return latest
-    return Run.start(model, {"sweep": key}, "sweep")
+    return Run.start(registry.workspace, registry.name, tags, "sweep")
 
 
-def progress_of(runs: list[Run]) -> list[str]:
+def progress_of(runs: list[Run]) -> list[tuple[object, ...]]:
     """What these runs have achieved. It changes whenever one gets further."""
-    return sorted(
-        f"{run.id} {name} {value}" for run in runs for name, value in run.tags.items() if name in PROGRESS_TAGS
-    )
+    states = sorted((run.id, run.state) for run in runs)
+    progress = [(id, each.checkpoint_step, each.trained, each.validated, each.evaluated) for id, each in states]
+    return [each for each in progress if any(each[1:])]

@@ -4,12 +4,14 @@ import json
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
+from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
@@ -18,48 +20,67 @@ from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from transformer.errors import DamagedError
 from transformer.formats.model_folder import verify_model
 
-from .artifact_names import WEIGHTS
+from ..workspace.folders import Workspace
+from .artifacts import WEIGHTS, fetched, remedied_by
 from .store import connect, experiment_id, unless_forbidden
+from .tags import Lineage, RunState
 
-ATTENDANT = "attended_by"  # the tag of the Prefect flow run that last worked on a run
-LAST_WORD_SECONDS = 5
+FINAL_STATUS_SECONDS = 5
 
 
 @dataclass(frozen=True)
 class Run:
+    workspace: Workspace
     id: str
 
     @classmethod
-    def start(cls, model: str, tags: dict[str, str], name: str | None = None, within: Run | None = None) -> Self:
-        nesting = {MLFLOW_PARENT_RUN_ID: within.id} if within else {}
-        run = cls(connect().create_run(experiment_id(model), tags=tags | nesting, run_name=name).info.run_id)
-        connect().update_run(run.id, "SCHEDULED")  # until a flow attends to it
-        return run
+    def start(
+        cls, workspace: Workspace, model: str, tags: dict[str, str], name: str | None = None, within: Run | None = None
+    ) -> Self:
+        client, nesting = connect(workspace), {MLFLOW_PARENT_RUN_ID: within.id} if within else {}
+        id = client.create_run(experiment_id(workspace, model), tags=tags | nesting, run_name=name).info.run_id
+        client.update_run(id, "SCHEDULED")  # until a flow works on it
+        return cls(workspace, id)
 
     @classmethod
-    def tagged(cls, model: str | None, tags: dict[str, str]) -> list[Self]:
+    def tagged(cls, workspace: Workspace, model: str | None, tags: dict[str, str]) -> list[Self]:
         """A model's runs, or anyone's, with these tags, newest first. The values must be hashes or ids."""
-        experiments = (
-            [experiment_id(model)] if model else [each.experiment_id for each in connect().search_experiments()]
+        client = connect(workspace)
+        ids = (
+            [experiment_id(workspace, model)] if model else [each.experiment_id for each in client.search_experiments()]
         )
         query = " and ".join(f"tags.`{name}` = '{value}'" for name, value in tags.items())
-        return [cls(run.info.run_id) for run in connect().search_runs(experiments, query, order_by=["start_time DESC"])]
+        return [cls(workspace, run.info.run_id) for run in client.search_runs(ids, query, order_by=["start_time DESC"])]
 
     @property
-    def tags(self) -> dict[str, str]:
-        return connect().get_run(self.id).data.tags
+    def client(self) -> MlflowClient:
+        return connect(self.workspace)
+
+    @property
+    def state(self) -> RunState:
+        return RunState.from_tags(self.client.get_run(self.id).data.tags)
+
+    @property
+    def lineage(self) -> Lineage:
+        return Lineage.from_tags(self.client.get_run(self.id).data.tags)
+
+    @property
+    def sweep(self) -> Run | None:
+        """The run that this trial is nested in."""
+        parent = self.client.get_run(self.id).data.tags.get(MLFLOW_PARENT_RUN_ID)
+        return Run(self.workspace, parent) if parent else None
 
     @property
     def metrics(self) -> dict[str, float]:
-        return connect().get_run(self.id).data.metrics
+        return self.client.get_run(self.id).data.metrics
 
     @property
     def settings(self) -> dict[str, str]:
-        return connect().get_run(self.id).data.params
+        return self.client.get_run(self.id).data.params
 
-    @property
+    @cached_property
     def artifact_uri(self) -> str:
-        return connect().get_run(self.id).info.artifact_uri
+        return self.client.get_run(self.id).info.artifact_uri
 
     @property
     def _artifacts(self) -> ArtifactRepository:
@@ -68,21 +89,24 @@ class Run:
 
     def history(self, metric: str) -> dict[int, float]:
         """By step. Of steps that were done again after a stop, the later counts."""
-        points = sorted(connect().get_metric_history(self.id, metric), key=lambda each: (each.step, each.timestamp))
+        points = sorted(self.client.get_metric_history(self.id, metric), key=lambda each: (each.step, each.timestamp))
         return {point.step: point.value for point in points}
 
-    def tag(self, name: str, value: str) -> None:
-        connect().set_tag(self.id, name, value)
+    def update(self, **state: Any) -> None:
+        """Set these fields of its `RunState`, in this order."""
+        tags = RunState.tags_for(**state)
+        for name in state:
+            self.client.set_tag(self.id, name, tags[name])
 
     def log_settings(self, settings: Mapping[str, Any]) -> None:
         """Those that it has stay as they are: MLflow refuses to change one."""
         logged = self.settings
-        connect().log_batch(
+        self.client.log_batch(
             self.id, params=[Param(name, str(each)) for name, each in settings.items() if name not in logged]
         )
 
     def log_metrics(self, metrics: Mapping[str, float]) -> None:
-        connect().log_batch(self.id, metrics=points(metrics))
+        self.client.log_batch(self.id, metrics=points(metrics))
 
     def log_file(self, path: Path) -> None:
         self._artifacts.log_artifact(str(path))
@@ -99,37 +123,31 @@ class Run:
     def has(self, name: str) -> bool:
         return any(artifact.path == name for artifact in self._artifacts.list_artifacts())
 
-    def read_text(self, name: str) -> str:
-        with self.downloaded(name) as path:
-            return path.read_text(encoding="utf-8")
+    def fetched(self, name: str, beside: Path | None = None) -> AbstractContextManager[Path]:
+        return fetched(self.workspace, f"{self.artifact_uri}/{name}", beside)
 
     def read_json(self, name: str) -> Any:
-        file, remedy = f"{self.artifact_uri}/{name}", "Run its recipe again, with --force if it is not the latest."
-        if not self.has(name):
-            raise DamagedError(f"{file} is missing.", remedy)
-        with self.downloaded(name) as path:
-            try:
-                return json.loads(path.read_bytes())
-            except ValueError:
-                raise DamagedError(f"{file} is damaged.", remedy) from None
+        with remedied_by("Run its recipe again, with --force if it is not the latest."):
+            if not self.has(name):
+                raise DamagedError(f"{self.artifact_uri}/{name} is missing.")
+            with self.fetched(name) as path:
+                try:
+                    return json.loads(path.read_bytes())
+                except ValueError:
+                    raise DamagedError(f"{path} is damaged.") from None
+
+    @property
+    def weights_uri(self) -> str:
+        if model_id := self.state.model_id:
+            return f"{self.client.get_logged_model(model_id).artifact_location}/artifacts/{WEIGHTS}"
+        return f"{self.artifact_uri}/{WEIGHTS}"  # where a run of 0.3.0 has them
 
     @contextmanager
     def weights(self) -> Iterator[Path]:
         """The trained model's folder, verified."""
-        remedy = "Train it again with --force."
-        if not self.has(WEIGHTS):
-            raise DamagedError(f"{self.artifact_uri}/{WEIGHTS} is missing.", remedy)
-        with self.downloaded(WEIGHTS) as folder:
-            try:
-                verify_model(folder)
-            except DamagedError as error:
-                raise DamagedError(error.problem.replace(str(folder.parent), self.artifact_uri), remedy) from None
+        with remedied_by("Train it again with --force."), fetched(self.workspace, self.weights_uri) as folder:
+            verify_model(folder)
             yield folder
-
-    @contextmanager
-    def downloaded(self, artifact: str, beside: Path | None = None) -> Iterator[Path]:
-        with TemporaryDirectory(prefix=".partial-", dir=beside, ignore_cleanup_errors=True) as folder:
-            yield Path(connect().download_artifacts(self.id, artifact, folder))
 
     def discard(self, artifact: str) -> None:
         """Delete what is no longer needed, if the user may."""
@@ -138,18 +156,18 @@ class Run:
                 self._artifacts.delete_artifacts(artifact)
 
     @contextmanager
-    def attended(self, flow_run_id: str) -> Iterator[None]:
+    def running(self, flow_run_id: str) -> Iterator[None]:
         """Mark it as running, and as failed or killed if the work is."""
-        connect().update_run(self.id, "RUNNING")
-        self.tag(ATTENDANT, flow_run_id)
+        self.client.update_run(self.id, "RUNNING")
+        self.update(attended_by=flow_run_id)
         try:
             yield
         except BaseException as error:  # Ctrl-C and Prefect's cancel are not Exceptions
             status = "FAILED" if isinstance(error, Exception) else "KILLED"
             # MLflow may be what failed. Its client would retry for minutes, and then hide the first error.
-            last_word = threading.Thread(target=self._finish_quietly, args=[status], daemon=True)
-            last_word.start()
-            last_word.join(LAST_WORD_SECONDS)
+            thread = threading.Thread(target=self._finish_quietly, args=[status], daemon=True)
+            thread.start()
+            thread.join(FINAL_STATUS_SECONDS)
             raise
 
     def _finish_quietly(self, status: str) -> None:
@@ -157,10 +175,10 @@ class Run:
             self.finish(status)
 
     def finish(self, status: str = "FINISHED") -> None:
-        connect().set_terminated(self.id, status)
+        self.client.set_terminated(self.id, status)
 
     def mark_killed(self) -> None:
-        if connect().get_run(self.id).info.status == "RUNNING":
+        if self.client.get_run(self.id).info.status == "RUNNING":
             self.finish("KILLED")
 
 

@@ -32,18 +32,17 @@ NO_DATABRICKS = (
 _answered: set[str] = set()
 
 
-def connect() -> MlflowClient:
-    workspace = Workspace.current()
+def connect(workspace: Workspace) -> MlflowClient:
     uris = (workspace.tracking_uri, os.environ.get("MLFLOW_REGISTRY_URI", ""))
     require(not any(uri.startswith(("databricks", "uc:")) for uri in uris), NO_DATABRICKS)
     if workspace.database:
         _make_ready(workspace.database, workspace.artifacts)
-    require_answer()
+    require_answer(workspace)
     # A client of its own is not enough: `models:/` addresses resolve through the global URI.
     if mlflow.get_tracking_uri() != workspace.tracking_uri:
-        is_users = os.environ.get("MLFLOW_TRACKING_URI")
+        before = os.environ.get("MLFLOW_TRACKING_URI")
         mlflow.set_tracking_uri(workspace.tracking_uri)
-        if not is_users:  # MLflow has just set it, which would tie the process to this workspace
+        if not before:  # MLflow has just set it, which would tie the process to this workspace
             os.environ.pop("MLFLOW_TRACKING_URI", None)
     return MlflowClient()
 
@@ -71,9 +70,9 @@ def _create(database: Path, artifacts: Path) -> None:
     SqlAlchemyStore(SQLITE + database.as_posix(), artifacts.as_uri()).engine.dispose()
 
 
-def require_answer(patience: float = 0) -> None:
+def require_answer(workspace: Workspace, patience: float = 0) -> None:
     """Of a server, once: MLflow's client would retry for minutes before it said anything. Later that is welcome."""
-    server, deadline = Workspace.current().tracking_uri, time.monotonic() + patience
+    server, deadline = workspace.tracking_uri, time.monotonic() + patience
     while is_url(server) and server not in _answered:
         try:
             requests.get(f"{server.rstrip('/')}/health", timeout=10)
@@ -97,15 +96,14 @@ def unless_forbidden() -> Iterator[None]:
             raise
 
 
-def is_empty() -> bool:
+def is_empty(workspace: Workspace) -> bool:
     """Whether there is no store yet. Commands that only read must not make one."""
-    database = Workspace.current().database
-    return database is not None and not database.exists()
+    return workspace.database is not None and not workspace.database.exists()
 
 
-def experiment_id(model: str) -> str:
+def experiment_id(workspace: Workspace, model: str) -> str:
     """Each model's runs share an experiment, with its artifacts in the workspace unless a server keeps them."""
-    client, workspace, name = connect(), Workspace.current(), EXPERIMENT_PREFIX + model
+    client, name = connect(workspace), EXPERIMENT_PREFIX + model
     server_keeps_files = workspace.tracking_uri.startswith("http")
     location = None if server_keeps_files else (workspace.artifacts / model).as_uri()
     experiment = client.get_experiment_by_name(name)

@@ -1,21 +1,21 @@
 """The trials of a sweep, and the table of what came of them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise, product
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from transformer.errors import UserError, require
 from transformer.training.plan import Plan
 
+from ..metrics.tally import HEADLINE_METRICS, deciding_metric
 from ..recipes.recipe import Recipe, full_name
-
-if TYPE_CHECKING:
-    from .runs import Run
+from .artifacts import TRIALS
+from .runs import Run
 
 MOST_TRIALS = 500
 # What the formulas would choose anew for each trial, if left open.
@@ -24,7 +24,6 @@ FIXED = {
     "training": ("batch_size", "learning_rate", "weight_decay", "compile"),
 }
 NOT_DATA = ("model.", "training.", "budget.")
-TITLES = {"bits_per_byte": "bits per byte", "bleu": "BLEU", "chrf": "chrF"}
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -52,7 +51,8 @@ class Trial:
         spans = {step: step - before for before, step in pairwise([0, *training]) if step > 0.9 * max(training)}
         self.train_loss = fmean([training[step] for step in spans], list(spans.values()))
         self.validation_loss, self.train_seconds = min(validation.values()), metrics["train_seconds"]
-        self.metrics = {name: metrics[f"validation_{name}"] for name in TITLES if f"validation_{name}" in metrics}
+        keys = [metric.key for metric in HEADLINE_METRICS if f"validation_{metric.key}" in metrics]
+        self.metrics = {key: metrics[f"validation_{key}"] for key in keys}
 
 
 def trials_of(grid: Grid, one_at_a_time: bool) -> list[Trial]:
@@ -76,10 +76,9 @@ def with_first_data(base: Recipe, trials: Sequence[Trial], folder: Path) -> Reci
     return base
 
 
-def fixed_settings(plan: Plan, base: Recipe, trials: Sequence[Trial]) -> dict[str, Any]:
+def fixed_settings(plan: Plan, base: Recipe, trials: Sequence[Trial], left_open: Iterable[str]) -> dict[str, Any]:
     fixed = {f"{part}.{name}": getattr(getattr(plan, part), name) for part, names in FIXED.items() for name in names}
-    if plan.model.encoder_layers:  # a translator's context follows its tokenizer
-        del fixed["model.context"]
+    fixed = {name: value for name, value in fixed.items() if name not in left_open}
     if any("training.optimizer" in trial.settings for trial in trials):  # each has a rate of its own
         del fixed["training.learning_rate"]
     if not base.model.heads:  # as many as suit every width
@@ -91,20 +90,31 @@ def fixed_settings(plan: Plan, base: Recipe, trials: Sequence[Trial]) -> dict[st
     return fixed
 
 
-def mark_winner(trials: Sequence[Trial], metric: str) -> Trial:
-    scored = [trial for trial in trials if metric in trial.metrics]
+def mark_winner(trials: Sequence[Trial]) -> Trial:
+    scored = [trial for trial in trials if trial.metrics]
     require(scored, f"Every trial failed. The first: {trials[0].error}")
-    winner = (min if metric == "bits_per_byte" else max)(scored, key=lambda trial: trial.metrics[metric])
+    metric = deciding_metric(scored[0].metrics)
+    winner = (max if metric.higher_is_better else min)(
+        scored, key=lambda trial: trial.metrics.get(metric.key, math.nan)
+    )
     winner.is_winner = True
     return winner
 
 
 def table_of(trials: Sequence[Trial]) -> list[list[str]]:
-    metrics = list(dict.fromkeys(name for trial in trials for name in trial.metrics))
-    rows = [["trial", "training loss", "validation loss", *map(TITLES.__getitem__, metrics), "seconds", ""]]
+    metrics = [metric for metric in HEADLINE_METRICS if any(metric.key in trial.metrics for trial in trials)]
+    rows = [["trial", "training loss", "validation loss", *(metric.name for metric in metrics), "seconds", ""]]
     for trial in trials:
-        scores = [(trial.metrics.get(name), ".4f" if name == "bits_per_byte" else ".2f") for name in metrics]
-        figures = [(trial.train_loss, ".3f"), (trial.validation_loss, ".3f"), *scores, (trial.train_seconds, ".0f")]
-        remark = f"failed: {trial.error}" if trial.error else "winner" * trial.is_winner
-        rows.append([trial.name, *("" if value is None else format(value, style) for value, style in figures), remark])
+        scores = [(trial.metrics.get(metric.key), metric.digits) for metric in metrics]
+        figures = [(trial.train_loss, 3), (trial.validation_loss, 3), *scores, (trial.train_seconds, 0)]
+        remark = f"failed: {trial.error}" if trial.error else "winner" if trial.is_winner else ""
+        rows.append(
+            [trial.name, *("" if value is None else f"{value:.{digits}f}" for value, digits in figures), remark]
+        )
     return rows
+
+
+def trials_beside(run: Run) -> list[Trial]:
+    """All those of the sweep that this run was a trial of, if it was."""
+    sweep = run.sweep
+    return [Trial(**each) for each in sweep.read_json(TRIALS)] if sweep and sweep.has(TRIALS) else []

@@ -11,12 +11,12 @@ SECONDS = 2.0  # between rounds; a call to MLflow costs as much as a small train
 LASTING_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES}  # waiting mends none of these
 
 
-class Outbox:
-    """Each parcel has a subject, and replaces any unsent one with the same. One that fails is tried again."""
+class Uploader:
+    """Each upload has a subject, and replaces any pending one with the same. One that fails is tried again."""
 
     def __init__(self) -> None:
         self._closing, self._abandoned = threading.Event(), threading.Event()
-        self._parcels: dict[str, Callable[[], object]] = {}
+        self._pending: dict[str, Callable[[], object]] = {}
         self._lock = threading.Lock()
         # Prefect keeps its settings in a context variable.
         self._thread = threading.Thread(target=self._run, context=copy_context(), daemon=True)
@@ -24,15 +24,14 @@ class Outbox:
 
     def put(self, subject: str, send: Callable[[], object]) -> None:
         with self._lock:
-            self._parcels[subject] = send
+            self._pending[subject] = send
 
     def withdraw(self, subject: str) -> None:
         with self._lock:
-            self._parcels.pop(subject, None)
+            self._pending.pop(subject, None)
 
-    def finish_with(self, send: Callable[[], object], patience: float) -> None:
-        """Send this and all else, or raise what stood in the way for `patience` seconds."""
-        self.put("last", send)
+    def flush(self, patience: float) -> None:
+        """Send all that is pending, or raise what stood in the way for `patience` seconds."""
         self._errors.clear()  # everything gets another try
         self._closing.set()
         deadline = time.monotonic() + patience
@@ -41,11 +40,11 @@ class Outbox:
                 if getattr(error, "errno", None) in LASTING_FAULTS:
                     raise error
             self._thread.join(0.2)
-        if self._parcels:
+        if self._pending:
             raise next(iter(self._standing_errors()), TimeoutError("The server did not answer."))
 
     def _standing_errors(self) -> list[Exception]:
-        return [error for subject, error in self._errors.copy().items() if subject in self._parcels]
+        return [error for subject, error in self._errors.copy().items() if subject in self._pending]
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -62,11 +61,11 @@ class Outbox:
         while not self._closing.wait(SECONDS):
             self._send()
         self._send()
-        while self._parcels and not self._abandoned.wait(SECONDS):
+        while self._pending and not self._abandoned.wait(SECONDS):
             self._send()
 
     def _send(self) -> None:
-        for subject, send in self._parcels.copy().items():
+        for subject, send in self._pending.copy().items():
             try:
                 send()
             except Exception as error:  # clients raise many kinds, and none may end the thread
@@ -74,5 +73,5 @@ class Outbox:
                 continue
             self._errors.pop(subject, None)
             with self._lock:
-                if self._parcels.get(subject) is send:
-                    del self._parcels[subject]
+                if self._pending.get(subject) is send:
+                    del self._pending[subject]

@@ -11,10 +11,14 @@ SQLITE = "sqlite:///"
 @dataclass(frozen=True)
 class Workspace:
     home: Path
+    mlflow_uri: str = ""
+    """The user's own MLflow store, if any."""
 
     @classmethod
     def current(cls) -> Self:
-        return cls(Path(os.environ.get("HUSTINGS_HOME") or ".").expanduser().resolve())
+        """The one that the environment names. Commands and flows ask once, and hand it to what they call."""
+        home = Path(os.environ.get("HUSTINGS_HOME") or ".").expanduser().resolve()
+        return cls(home, os.environ.get("MLFLOW_TRACKING_URI", ""))
 
     @property
     def raw(self) -> Path:
@@ -49,7 +53,7 @@ class Workspace:
     @property
     def database(self) -> Path | None:
         """MLflow's SQLite file, unless MLFLOW_TRACKING_URI names a server."""
-        uri = os.environ.get("MLFLOW_TRACKING_URI")
+        uri = self.mlflow_uri
         if not uri:
             return (self.home / "mlruns" / "mlflow.db").resolve()
         return Path(uri.removeprefix(SQLITE)).resolve() if uri.startswith(SQLITE) else None
@@ -61,4 +65,4 @@ class Workspace:
 
     @property
     def tracking_uri(self) -> str:
-        return SQLITE + self.database.as_posix() if self.database else os.environ["MLFLOW_TRACKING_URI"]
+        return SQLITE + self.database.as_posix() if self.database else self.mlflow_uri

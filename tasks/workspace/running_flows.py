@@ -10,12 +10,12 @@ from .folders import Workspace
 
 
 @contextmanager
-def sign_of_life(workspace: Workspace, flow_run_id: str) -> Iterator[None]:
+def marked_running(workspace: Workspace, flow_run_id: str) -> Iterator[None]:
     workspace.make_services_folder()
-    sign = _sign(workspace, flow_run_id)
-    sign.parent.mkdir(exist_ok=True)
-    with FileLock(sign.with_suffix(".lock")):
-        sign.touch()
+    marker = _marker(workspace, flow_run_id)
+    marker.parent.mkdir(exist_ok=True)
+    with FileLock(marker.with_suffix(".lock")):
+        marker.touch()
         try:
             yield
         finally:
@@ -25,20 +25,20 @@ def sign_of_life(workspace: Workspace, flow_run_id: str) -> Iterator[None]:
 def is_alive(workspace: Workspace) -> dict[str, bool]:
     """For each flow that began here, and has not ended in good order."""
     found: dict[str, bool] = {}
-    for sign in _sign(workspace, "*").parent.glob("*.run"):
+    for marker in _marker(workspace, "*").parent.glob("*.run"):
         try:
-            with FileLock(sign.with_suffix(".lock"), blocking=False):
-                found |= {sign.stem: False} if sign.exists() else {}
+            with FileLock(marker.with_suffix(".lock"), blocking=False):
+                found |= {marker.stem: False} if marker.exists() else {}
         except Timeout:
-            found[sign.stem] = True
+            found[marker.stem] = True
     return found
 
 
 def forget(workspace: Workspace, flow_run_id: str) -> None:
     for suffix in (".run", ".lock"):
         with suppress(OSError):
-            _sign(workspace, flow_run_id).with_suffix(suffix).unlink()
+            _marker(workspace, flow_run_id).with_suffix(suffix).unlink()
 
 
-def _sign(workspace: Workspace, flow_run_id: str) -> Path:
+def _marker(workspace: Workspace, flow_run_id: str) -> Path:
     return workspace.services / "running" / f"{flow_run_id}.run"

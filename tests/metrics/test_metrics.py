@@ -13,6 +13,7 @@ from tasks.metrics.scorecard import Scorer
 from tasks.metrics.settings import EvaluationConfig
 from tasks.metrics.surface import bleu, chrf, meteor
 from tasks.metrics.tally import interval
+from tasks.workspace.folders import Workspace
 from transformer.config import Decoding
 from transformer.errors import UserError
 
@@ -85,7 +86,7 @@ def test_wordnet_adds_synonyms_and_shows_in_the_signature(tmp_path, monkeypatch)
 
 
 def test_t5_gets_no_score_for_a_direction_that_it_lacks():
-    card = Scorer(("fr", "en"), EvaluationConfig(bertscore=False), "cpu").scorecard(
+    card = Scorer(Workspace.current(), ("fr", "en"), EvaluationConfig(bertscore=False), "cpu").scorecard(
         "ours", REFERENCES, SOURCES, SOURCES
     )
     assert [line.system for line in card.lines] == ["ours"]
@@ -139,7 +140,9 @@ def test_t5_writes_whole_translations_whatever_the_batch():
 @pytest.mark.hub
 def test_the_baseline_shares_the_table_and_is_computed_once(tmp_path, monkeypatch):
     def scorecard():
-        return Scorer(("en", "fr"), EvaluationConfig(), "cpu").scorecard("ours", SOURCES[:8], *[REFERENCES[:8]] * 2)
+        return Scorer(Workspace.current(), ("en", "fr"), EvaluationConfig(), "cpu").scorecard(
+            "ours", SOURCES[:8], *[REFERENCES[:8]] * 2
+        )
 
     monkeypatch.setenv("HUSTINGS_HOME", str(tmp_path))
     card = scorecard()

@@ -16,6 +16,8 @@ import psutil
 import pytest
 
 from hustings.services.processes import Service, end
+from tasks.tracking.registry import Registry
+from tasks.tracking.store import connect
 from tasks.workspace.folders import Workspace
 
 from ..pairs import pairs
@@ -42,6 +44,20 @@ def default_interrupt():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)
+
+
+def here():
+    """The workspace that the fixtures have put in the environment."""
+    return Workspace.current()
+
+
+def tags_of(model, version):
+    return connect(here()).get_model_version(model, Registry(here(), model).version(version).number).tags
+
+
+def artifact(run, name):
+    with run.fetched(name) as path:
+        return path.read_text(encoding="utf-8")
 
 
 def mlflow_url(shell):

@@ -4,6 +4,7 @@ import pyarrow as pa
 import pytest
 import torch
 
+from transformer.config import DESIGNS as NAMED_DESIGNS
 from transformer.config import Budget, ModelConfig, TokenizerConfig, TrainingConfig
 from transformer.inference.scoring import unigram_scores
 from transformer.network.encoder_decoder import EncoderDecoder
@@ -18,13 +19,8 @@ from transformer.training.train import train
 
 from ..pairs import pairs
 
-CLASSIC = {"blocks": "classic", "bigrams": 0}
-DESIGNS = {
-    "fast": {},
-    "no positions": {"positions": "none", "activation": "gelu"},
-    "gpt-2": CLASSIC | {"positions": "learned", "tied": True},
-    "original": CLASSIC | {"positions": "sinusoidal", "activation": "relu"},
-}
+DESIGNS = {name: {"blocks": name, "bigrams": 64 if design.bigrams else 0} for name, design in NAMED_DESIGNS.items()}
+DESIGNS["fast, with options"] = {"positions": "none", "activation": "gelu"}
 SMALL = {"width": 32, "layers": 2, "heads": 2, "feed_forward": 64, "context": 16, "bigrams": 64}
 
 

@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
 import transformer
 from transformer.errors import UserError
-from transformer.network.attention import Attention
+from transformer.network.attention import fused_attention
 
 from ..pairs import pairs
 from .conftest import SMALL, sentences
@@ -19,6 +20,17 @@ def test_a_language_model_is_fitted_saved_and_loaded(tmp_path):
     assert model.score([sentences(50, 1)]).bits_per_byte < 1
     model.save(str(tmp_path))
     assert transformer.load(str(tmp_path))(["The"], seed=0) == model(["The"], seed=0)
+
+
+def test_a_dataframe_is_read_by_its_columns():
+    texts = pd.DataFrame({"speaker": ["A", "B"], "text": [sentences(50, 0), None]})
+    same = (transformer.fit(each, steps=2, vocabulary=300, **SMALL) for each in (texts, sentences(50, 0)))
+    torch.testing.assert_close(*(model.network.state_dict() for model in same))
+    table = pd.DataFrame(pairs(100), columns=["source", "target"])
+    same = (transformer.fit_translator(each, ("en", "fr"), steps=2) for each in (table.iloc[:, ::-1], pairs(100)))
+    torch.testing.assert_close(*(model.network.state_dict() for model in same))
+    with pytest.raises(UserError, match="column named text"):
+        transformer.fit(table, steps=1)
 
 
 def test_a_translator_is_fitted():
@@ -52,11 +64,11 @@ def test_a_map_holds_the_weights_that_the_layer_uses(trained):
         trained.network(tokens)
     first, second = transformer.attention_maps(trained, text)
 
-    values = layer.split(layer.query_key_value(seen[0]))[2]
-    torch.testing.assert_close(layer.join(torch.tensor(first.weights).float() @ values), seen[1])
+    values = layer.split_heads(layer.query_key_value(seen[0]))[2]
+    torch.testing.assert_close(layer.merge_heads(torch.tensor(first.weights).float() @ values), seen[1])
     assert "".join(second.keys) == text
     assert not np.triu(second.weights, 1).any()
-    assert layer.attend is Attention.attend
+    assert layer.attend is fused_attention
 
 
 def test_the_tokens_of_a_character_are_drawn_as_one_and_a_long_text_by_its_end(trained):

@@ -89,8 +89,8 @@ def test_a_run_goes_on_from_its_checkpoint_on_another_device(tokens, tmp_path, m
         if progress.done >= 0.4:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("transformer.loop.CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr("transformer.loop.CHECKPOINT_SHARE", float("inf"))
+    monkeypatch.setattr("transformer.training.loop.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("transformer.training.loop.CHECKPOINT_SHARE", float("inf"))
     began, checkpoint, reports = plan(tokens, Budget(steps=100), device=devices[0]), tmp_path / "checkpoint", []
     with pytest.raises(KeyboardInterrupt):
         train(tokens, began, report=stop, checkpoint=checkpoint)

@@ -1,34 +1,55 @@
-"""Cross-entropy: how surprised a network is by each target."""
+"""The head's loss in one pass over the logits, for the whole vocabulary or for a shortlist of it."""
 
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
-from .shortlist import Shortlist
+from ..network.stack import Head
+from ..protocol import IGNORED
+from .shortlist import Shortlist, frequencies_in, shortlist_for
 
-IGNORED = -100  # a target that costs nothing, such as padding
+
+class FusedHead(nn.Module):
+    """Takes over a `Head`'s layers. In training, it scores only its `shortlist`, once it has been given one."""
+
+    def __init__(self, plain: Head) -> None:
+        super().__init__()
+        self.norm, self.output = plain.norm, plain.output
+        self.shortlist: Shortlist | None = None
+
+    def forward(self, x: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+        if not self.training:
+            return F.cross_entropy(self.output(self.norm(x)), targets, reduction="none", label_smoothing=smoothing)
+        return cross_entropy(self.norm(x), self.output.weight, targets, smoothing, self.shortlist)
+
+
+class Shortlister:
+    """Gives a network's fused head a new shortlist for each batch. It depends on the step and the seed alone."""
+
+    def __init__(self, network: nn.Module, every_target: np.ndarray, seed: int) -> None:
+        self.head, self.seed = next(each for each in network.modules() if isinstance(each, FusedHead)), seed
+        self.frequencies = frequencies_in(every_target, self.head.output.out_features)
+
+    def prepare_for(self, targets: Tensor, step: int) -> None:
+        random = np.random.default_rng([self.seed, step])
+        self.head.shortlist = shortlist_for(targets[targets != IGNORED], self.frequencies, random)
 
 
 def cross_entropy(
     x: Tensor, weight: Tensor, targets: Tensor, smoothing: float = 0.0, shortlist: Shortlist | None = None
 ) -> Tensor:
-    """-log softmax(x Wᵀ)[target], in nats, for each row of x.
-
-    `smoothing` spreads that share of the target over all tokens, which curbs overconfidence.
-    """
-    if not (x.is_cpu and x.requires_grad):
-        return F.cross_entropy(F.linear(x, weight), targets, reduction="none", label_smoothing=smoothing)
-
+    """-log softmax(x Wᵀ)[target], in nats, for each row of x."""
     counts, targets = targets != IGNORED, targets.clamp(min=0)
-    tokens, chances = shortlist or (torch.arange(len(weight)), torch.ones(len(weight)))
+    tokens, inclusion = shortlist or (torch.arange(len(weight)), torch.ones(len(weight)))
     rows, places = F.embedding(tokens, weight), torch.searchsorted(tokens, targets)
-    losses = FusedCrossEntropy.apply(x, rows, places, chances)
+    losses = FusedCrossEntropy.apply(x, rows, places, inclusion)
     if smoothing:
         # Smoothing lifts every row that is in the mean, and the softmax pushes only the listed rows down.
         # With the whole vocabulary in the mean, rare tokens would drift upwards and turn up in translations.
-        mean_row = (rows / chances[:, None]).sum(dim=0) / (1 / chances).sum()
+        mean_row = (rows / inclusion[:, None]).sum(dim=0) / (1 / inclusion).sum()
         losses = losses + smoothing * (x * (F.embedding(places, rows) - mean_row)).sum(dim=-1)
     return losses * counts
 
@@ -37,13 +58,13 @@ class FusedCrossEntropy(torch.autograd.Function):
     """In one pass over the logits. torch's many passes take half of a small model's step on a CPU."""
 
     @staticmethod
-    def forward(context: Any, x: Tensor, weight: Tensor, targets: Tensor, chances: Tensor) -> Tensor:
-        errors, target = F.linear(x, weight, -chances.log()).softmax(dim=-1), (torch.arange(len(x)), targets)
+    def forward(context: Any, x: Tensor, weight: Tensor, targets: Tensor, inclusion: Tensor) -> Tensor:
+        errors, target = F.linear(x, weight, -inclusion.log()).softmax(dim=-1), (torch.arange(len(x)), targets)
         right = errors[target].float().clamp(min=1e-30)
         errors[target] -= 1  # the logits' gradient: the probabilities, less what they should have been
         context.save_for_backward(x, weight, errors)
         # -log p, where the target counts only once: an estimate of the loss on the whole vocabulary.
-        return torch.log1p((1 - right) / (right * chances[targets]))
+        return torch.log1p((1 - right) / (right * inclusion[targets]))
 
     @staticmethod
     def backward(context: Any, shares: Tensor) -> tuple[Tensor, Tensor, None, None]:

@@ -9,16 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-STRANGERS = 0.03  # of the vocabulary, listed at random beside a batch's own targets
+NEGATIVE_SHARE = 0.03  # of the vocabulary: negative samples, listed beside a batch's own targets
 MULTIPLE = 64  # few lengths, because each new shape of matrix costs time
-USUAL_LENGTH = 1000
+TYPICAL_SHORTLIST = 1000
 
 
 class Shortlist(NamedTuple):
     tokens: Tensor
     """In rising order."""
-    chances: Tensor
-    """How likely each was to be listed. In the softmax, one with a chance of a tenth counts ten times."""
+    inclusion: Tensor
+    """Each token's probability of being listed. In the softmax, one with a tenth counts ten times."""
 
 
 def frequencies_in(tokens: np.ndarray, vocabulary: int) -> Tensor:
@@ -32,8 +32,8 @@ def shortlist_for(targets: Tensor, frequencies: Tensor, random: np.random.Genera
     vocabulary, priorities = len(frequencies), random.random(len(frequencies))
     priorities[targets.numpy()] = -1
     own = int((priorities < 0).sum())
-    length = min(vocabulary, (int(own + STRANGERS * vocabulary) // MULTIPLE + 1) * MULTIPLE)
+    length = min(vocabulary, (int(own + NEGATIVE_SHARE * vocabulary) // MULTIPLE + 1) * MULTIPLE)
     tokens = torch.from_numpy(np.sort(priorities.argpartition(length - 1)[:length]))
-    no_target = (1 - frequencies[tokens]) ** len(targets)
-    no_stranger = (vocabulary - length) / max(1, vocabulary - own)
-    return Shortlist(tokens, 1 - no_target * no_stranger)
+    not_a_target = (1 - frequencies[tokens]) ** len(targets)
+    not_sampled = (vocabulary - length) / max(1, vocabulary - own)
+    return Shortlist(tokens, 1 - not_a_target * not_sampled)

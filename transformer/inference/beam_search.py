@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from ..config import Decoding
-from ..network.attention import Encoded
+from ..network.attention import EncoderOutput
 from ..network.cache import KVCache
 from ..network.encoder_decoder import EncoderDecoder
 from ..tokens.pair_tokenizer import END, PAD, START, UNKNOWN
 
-FORESIGHT = 5  # tokens
+LOOK_AHEAD = 5  # tokens
 
 
 class Hypothesis(NamedTuple):
@@ -33,44 +33,46 @@ def beam_search(
     source, cache = network.encode(sources), KVCache(int(limits.max()))
     found: list[list[Hypothesis]] = [[] for _ in sources]
     owners = list(range(len(sources)))  # the sources that are still being searched
-    written = torch.full_like(sources[:, :1, None], START)  # (sources, hypotheses, tokens)
+    prefixes = torch.full_like(sources[:, :1, None], START)  # (sources, hypotheses, tokens)
     totals = torch.zeros(len(sources), 1, device=sources.device)  # each hypothesis's log-probability
 
     while owners:
-        length = written.size(2)
-        logits = network.decoder.next_logits(written[..., -1].reshape(-1, 1), cache=cache, source=source)
-        gains = logits.log_softmax(dim=-1).unflatten(0, totals.shape)
-        _forbid(gains, is_first=length == 1, must_end=limits == length)
+        length = prefixes.size(2)
+        logits = network.decoder.next_logits(prefixes[..., -1].reshape(-1, 1), cache=cache, source=source)
+        log_probabilities = logits.log_softmax(dim=-1).unflatten(0, totals.shape)
+        _forbid(log_probabilities, is_first=length == 1, must_end=limits == length)
 
-        _, hypotheses, vocabulary = gains.shape
-        totals, choices = gains.add_(totals[..., None]).flatten(1).topk(min(config.beam, hypotheses * vocabulary))
+        _, hypotheses, vocabulary = log_probabilities.shape
+        totals, choices = (
+            log_probabilities.add_(totals[..., None]).flatten(1).topk(min(config.beam, hypotheses * vocabulary))
+        )
         rows = choices // vocabulary + hypotheses * torch.arange(len(owners), device=choices.device)[:, None]
-        written = torch.cat([written.flatten(0, 1)[rows], choices[..., None] % vocabulary], dim=-1)
+        prefixes = torch.cat([prefixes.flatten(0, 1)[rows], choices[..., None] % vocabulary], dim=-1)
 
-        ended = (written[..., -1] == END) & totals.isfinite()
-        scores, texts = (totals[ended] / length**config.length_penalty).tolist(), written[ended][:, 1:].tolist()
+        ended = (prefixes[..., -1] == END) & totals.isfinite()
+        scores, texts = (totals[ended] / length**config.length_penalty).tolist(), prefixes[ended][:, 1:].tolist()
         for (place, _), score, tokens in zip(ended.nonzero().tolist(), scores, texts, strict=True):
             found[owners[place]] = sorted([*found[owners[place]], Hypothesis(score, tokens)], reverse=True)[:keep]
         totals = totals.masked_fill(ended, -math.inf)
 
         # The first to end need not be the best: an open hypothesis might stay as likely for some tokens more.
-        horizon = limits.clamp(max=length + max(FORESIGHT, length // 3))
+        horizon = limits.clamp(max=length + max(LOOK_AHEAD, length // 3))
         best_possible = totals.amax(dim=1) / horizon**config.length_penalty
         to_beat = [found[owner][-1].score if len(found[owner]) == keep else -math.inf for owner in owners]
         going = best_possible > totals.new_tensor(to_beat)
         if not going.all():
             owners = [owner for owner, goes in zip(owners, going.tolist(), strict=True) if goes]
-            written, totals, limits, rows = written[going], totals[going], limits[going], rows[going]
-            source = Encoded(source.vectors[going], source.visible[going])
+            prefixes, totals, limits, rows = prefixes[going], totals[going], limits[going], rows[going]
+            source = EncoderOutput(source.vectors[going], source.mask[going])
             cache.keep_sources(going)
-        cache.keep_rows(rows.flatten())
+        cache.reorder(rows.flatten())
     return found
 
 
-def _forbid(gains: Tensor, is_first: bool, must_end: Tensor) -> None:
+def _forbid(log_probabilities: Tensor, is_first: bool, must_end: Tensor) -> None:
     """Rule out, in (sources, hypotheses, vocabulary), what no translation may hold."""
-    gains[..., [PAD, START, UNKNOWN]] = -math.inf
+    log_probabilities[..., [PAD, START, UNKNOWN]] = -math.inf
     if is_first:  # an empty translation has a fair probability, because it makes no other mistake
-        gains[..., END] = -math.inf
+        log_probabilities[..., END] = -math.inf
     if must_end.any():
-        gains[must_end, :, END + 1 :] = -math.inf
+        log_probabilities[must_end, :, END + 1 :] = -math.inf

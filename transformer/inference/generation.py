@@ -10,7 +10,7 @@ from ..config import Sampling
 from ..network.cache import KVCache
 from ..network.gpt import GPT
 from ..tokens.tokenizer import Tokenizer
-from .onnx_step import Exported
+from .onnx_step import OnnxStep
 from .repetition import Repetition
 from .sampling import sample
 
@@ -37,8 +37,8 @@ def continuations(
     randoms = np.random.default_rng(None if config.seed < 0 else config.seed).spawn(first_row + len(rows))[first_row:]
 
     for read, logits in _predictions(network, rows, labels, expected_steps):
-        if tokenizer.unspeakable:
-            logits[:, tokenizer.unspeakable] = -math.inf
+        if tokenizer.special_tokens:
+            logits[:, tokenizer.special_tokens] = -math.inf
         writing = [number for number, row in enumerate(rows) if len(row) == read]
         for number in writing:
             repetitions[number].discourage(logits[number])
@@ -59,7 +59,7 @@ def _predictions(
 ) -> Iterator[tuple[int, np.ndarray]]:
     """How many tokens of each row were read, and the logits of the next, as the caller adds to the rows."""
     context, label_rows = network.config.context, torch.tensor([[labels]], device=network.device)
-    exported = Exported.if_it_pays(network, expected_steps)
+    onnx_step = OnnxStep.if_worthwhile(network, expected_steps)
 
     @torch.inference_mode()
     def predict(tokens: np.ndarray) -> np.ndarray:
@@ -69,7 +69,7 @@ def _predictions(
     while True:
         cache = KVCache(context)
         yield end, predict(np.array([row[start:end] for row in rows]))
-        step = exported.going_on_from(cache, label_rows) if exported else predict
+        step = onnx_step.continuing(cache, label_rows) if onnx_step else predict
         while cache.length < context:
             end += 1
             yield end, step(np.array([row[end - 1 : end] for row in rows]))

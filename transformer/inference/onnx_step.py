@@ -21,7 +21,7 @@ from torch.overrides import TorchFunctionMode
 
 from ..network.cache import KeysAndValues, KVCache
 from ..network.gpt import GPT
-from ..network.positions import waves
+from ..network.positions import cos_and_sin
 
 # ONNX Runtime reads this as it is imported, and otherwise starts its telemetry.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -33,10 +33,10 @@ Step = Callable[[np.ndarray], np.ndarray]
 """From (batch, 1) tokens to the logits of the next."""
 
 
-class Exported:
+class OnnxStep:
     """A network's graph, made once it has been asked for enough steps, and again if its weights change."""
 
-    _all: ClassVar[WeakKeyDictionary[GPT, "Exported"]] = WeakKeyDictionary()
+    _all: ClassVar[WeakKeyDictionary[GPT, "OnnxStep"]] = WeakKeyDictionary()
     _lock = threading.Lock()  # torch can trace only one thing at a time
 
     def __init__(self, weights: list[tuple[int, int]]) -> None:
@@ -44,7 +44,7 @@ class Exported:
         self.session: Any = None
 
     @classmethod
-    def if_it_pays(cls, network: GPT, steps: int) -> "Exported | None":
+    def if_worthwhile(cls, network: GPT, steps: int) -> "OnnxStep | None":
         width, heads = network.config.width, network.config.heads
         if network.device.type != "cpu" or width > WIDEST or width // heads % 16 or not _is_installed():
             return None
@@ -58,11 +58,11 @@ class Exported:
                 own.session = _session(network)
         return own if own.session else None
 
-    def going_on_from(self, cache: KVCache, labels: Tensor) -> Step:
+    def continuing(self, cache: KVCache, labels: Tensor) -> Step:
         """The graph reads and writes these arrays in place, so a step copies next to nothing."""
         from onnxruntime import OrtValue
 
-        lasts, stores = cache.contents()
+        lasts, stores = _contents(cache)
         inputs = {name: tensor.numpy() for name, tensor in _inputs(lasts, stores, labels, cache.length).items()}
         outputs = {f"new_{name}": array for name, array in inputs.items() if name.startswith("store")}
         outputs["new_lasts"] = inputs["lasts"].copy()
@@ -88,6 +88,12 @@ def _is_installed() -> bool:
     return bool(find_spec("onnx") and find_spec("onnxruntime"))
 
 
+def _contents(cache: KVCache) -> tuple[list[Tensor], list[Tensor]]:
+    """In the order of use: the last inputs; and the keys and values, as (batch, heads, capacity, width)."""
+    stores = [each.contiguous() for both in cache._keys_and_values.values() for each in both.permute(2, 1, 3, 0, 4)]
+    return list(cache._last_inputs.values()), stores
+
+
 def _inputs(lasts: list[Tensor], stores: list[Tensor], labels: Tensor, length: int) -> dict[str, Tensor]:
     tokens = torch.zeros(len(stores[0]), 1, dtype=torch.int64)
     vectors = [last for last in lasts if last.is_floating_point()]
@@ -107,7 +113,7 @@ def _session(network: GPT) -> Any:
 
     cache, labels, graph = KVCache(2), torch.zeros(1, 1, 2, dtype=torch.int64), io.BytesIO()
     network(torch.zeros(2, 1, dtype=torch.int64), labels, cache)
-    inputs = _inputs(*cache.contents(), labels, 1)
+    inputs = _inputs(*_contents(cache), labels, 1)
     outputs = ["logits", "new_lasts", *(f"new_{name}" for name in inputs if name.startswith("store"))]
     axes = {name: {0: "batch"} | ({2: "capacity"} if "store" in name else {}) for name in [*inputs, *outputs]}
     with warnings.catch_warnings(action="ignore"):
@@ -131,12 +137,14 @@ class _Traced(nn.Module):
     def __init__(self, network: GPT) -> None:
         super().__init__()
         self.network, config = network, network.config
-        self.waves = tuple(waves(config.context, config.width // config.heads)) if config.positions == "rotary" else ()
+        self.rotary_tables = (
+            tuple(cos_and_sin(config.context, config.width // config.heads)) if network.is_rotary else ()
+        )
 
     def forward(
         self, tokens: Tensor, tokens_before: Tensor, labels: Tensor, lengths: Tensor, lasts: Tensor, *stores: Tensor
     ) -> tuple[Tensor, ...]:
-        with _GraphCache(tokens_before, lengths, lasts, stores, self.waves) as cache:
+        with _GraphCache(tokens_before, lengths, lasts, stores, self.rotary_tables) as cache:
             logits = self.network.next_logits(tokens, labels, cache)
         return logits, torch.cat(cache.new_lasts or [lasts], dim=1), *cache.new_stores
 
@@ -145,10 +153,15 @@ class _GraphCache(KVCache, TorchFunctionMode):
     """While tracing: what a cache holds becomes inputs and outputs, and some functions become the runtime's own."""
 
     def __init__(
-        self, tokens_before: Tensor, lengths: Tensor, lasts: Tensor, stores: Sequence[Tensor], waves: Sequence[Tensor]
+        self,
+        tokens_before: Tensor,
+        lengths: Tensor,
+        lasts: Tensor,
+        stores: Sequence[Tensor],
+        rotary_tables: Sequence[Tensor],
     ) -> None:
         self.length: Any = lengths[0].long()
-        self.tokens_before, self.counts, self.waves = tokens_before, (lengths, lengths[0] + 1), waves
+        self.tokens_before, self.counts, self.rotary_tables = tokens_before, (lengths, lengths[0] + 1), rotary_tables
         self.lasts, self.stores = iter(lasts.split([1] * int(lasts.size(1)), dim=1)), iter(stores)
         self.new_lasts: list[Tensor] = []
         self.new_stores: list[Tensor] = []
@@ -166,8 +179,8 @@ class _GraphCache(KVCache, TorchFunctionMode):
         if function is F.scaled_dot_product_attention:
             heads, width = int(arguments[0].size(1)), int(arguments[0].size(3))
             rows = (each.reshape(-1, 1, heads * width) for each in arguments[:3])
-            inputs = *rows, next(self.stores), next(self.stores), *self.counts, *self.waves
-            sizes = {"num_heads_i": heads, "kv_num_heads_i": heads, "do_rotary_i": int(bool(self.waves))}
+            inputs = *rows, next(self.stores), next(self.stores), *self.counts, *self.rotary_tables
+            sizes = {"num_heads_i": heads, "kv_num_heads_i": heads, "do_rotary_i": int(bool(self.rotary_tables))}
             gathered, *stores = _Operator.apply("com.microsoft::GroupQueryAttention", sizes, (0, 3, 4), *inputs)
             self.new_stores += stores
             return gathered.reshape(-1, heads, 1, width)

@@ -1,6 +1,5 @@
 """How surprised a network is by text: every token of it, once."""
 
-import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from ..cpu.loss import IGNORED
-from ..network.gpt import GPT
+from ..protocol import IGNORED, Network
 from ..tokens.tokenizer import Detokenizer, Tokenizer
+from .batching import batches_by_length
 
 TOKENS_AT_ONCE = 2048
 MOST_OVERLAP = 128
@@ -42,11 +41,11 @@ class Scores:
         return cls(nats, *np.array(counts).T)
 
     @classmethod
-    def from_json(cls, text: str) -> "Scores":
-        return cls(**{name: np.array(values) for name, values in json.loads(text).items()})
+    def from_dict(cls, lists: dict[str, list[float]]) -> "Scores":
+        return cls(**{name: np.array(values) for name, values in lists.items()})
 
-    def as_json(self) -> str:
-        return json.dumps({name: values.tolist() for name, values in vars(self).items()})
+    def as_dict(self) -> dict[str, list[float]]:
+        return {name: values.tolist() for name, values in vars(self).items()}
 
     def __getitem__(self, documents: list[int]) -> "Scores":
         return Scores(**{name: values[documents] for name, values in vars(self).items()})
@@ -106,14 +105,14 @@ def windows(length: int, context: int) -> Iterator[tuple[int, int, int]]:
 
 @torch.inference_mode()
 def document_nats(
-    network: GPT,
+    network: Network,
     documents: Sequence[Sequence[int]],
     labels: Sequence[tuple[int, int]],
     boundary: int,
     report: Callable[[float], None] = lambda done: None,
 ) -> np.ndarray:
     """-log p(document | its labels) for each, read from its own start."""
-    context, device = network.config.context, network.device
+    context, device = network.context, network.device
     rows = []
     for number, document in enumerate(documents):
         tokens = torch.tensor([boundary, *document])
@@ -121,20 +120,19 @@ def document_nats(
             targets = tokens[start + 1 : end + 1].clone()
             targets[: first_scored - start] = IGNORED
             rows.append((number, tokens[start:end], targets))
-    rows.sort(key=lambda row: len(row[1]))  # rows of a length need no padding
 
-    nats = np.zeros(len(documents))
-    batch_size = max(1, TOKENS_AT_ONCE // context)
-    for first in range(0, len(rows), batch_size):
-        numbers, inputs, answers = zip(*rows[first : first + batch_size], strict=True)
+    nats, done = np.zeros(len(documents)), 0
+    for places in batches_by_length([len(inputs) for _, inputs, _ in rows], TOKENS_AT_ONCE):
+        numbers, inputs, answers = zip(*(rows[place] for place in places), strict=True)
         # Padding goes at the end, where the causal mask hides it from every real token.
         tokens = pad_sequence(list(inputs), batch_first=True).to(device)
         targets = pad_sequence(list(answers), batch_first=True, padding_value=IGNORED).to(device)
         x = network(tokens, torch.tensor([[labels[number]] for number in numbers], device=device))
         scored = targets != IGNORED  # the head is the costly part, so it skips the overlap
         owners = np.repeat(numbers, scored.sum(dim=1).tolist())
-        np.add.at(nats, owners, network.head(x[scored], targets[scored]).cpu().numpy().astype(float))
-        report(min(1, (first + batch_size) / len(rows)))
+        np.add.at(nats, owners, network.target_losses(x[scored], targets[scored]).cpu().numpy().astype(float))
+        done += len(places)
+        report(done / len(rows))
     return nats
 
 

@@ -24,15 +24,15 @@ def sentences(line: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Reach:
-    """What a translator can take at once. Given more, it would leave some out."""
+class LengthLimits:
+    """How long a source a translator can take at once, and how long a translation it may write."""
 
     sentences: int = 1
     tokens: int = 100
     growth: float = 2.0
     """The most tokens that it writes for each that it reads, with ten to spare."""
 
-    def limit(self, source_tokens: int) -> int:
+    def most_tokens(self, source_tokens: int) -> int:
         return round(self.growth * source_tokens) + 10
 
     def pieces(self, line: str, count: Callable[[str], int]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Attention: each token gathers from the tokens that it finds relevant."""
+"""Attention: each token gathers information from the tokens that it finds relevant."""
 
 import math
 from typing import NamedTuple
@@ -13,16 +13,22 @@ from .norms import RMSNorm
 from .positions import rotate
 
 
-def attention(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor) -> Tensor:
-    """softmax(Q Kᵀ / √d) V, over the keys that are `visible` to each query (Vaswani et al. 2017)."""
+def attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
+    """softmax(Q Kᵀ / √d) V (Vaswani et al. 2017). Each argument ends in (tokens, d).
+
+    `mask` is True where a query may see a key. Without one, each query sees the keys up to its own.
+    """
+    if mask is None:
+        mask = causal_mask(queries.size(-2), keys.size(-2), queries.device)
     scores = (queries / math.sqrt(queries.size(-1))) @ keys.mT
-    # The lowest number rather than -inf, which would give NaN for a query that sees nothing.
-    weights = (scores + ~visible * scores.new_tensor(torch.finfo(scores.dtype).min / 2)).softmax(dim=-1)
+    # A hidden key gets a very low score. With -inf, a query that sees no key would give NaN.
+    very_low = scores.new_tensor(torch.finfo(scores.dtype).min / 2)
+    weights = (scores + ~mask * very_low).softmax(dim=-1)
     return weights @ values
 
 
 def causal_mask(queries: int, keys: int, device: torch.device) -> Tensor:
-    """Each query sees the keys up to its own. The queries belong to the last of the keys' tokens."""
+    """(queries, keys): each query sees the keys up to its own. The queries are those of the last tokens."""
     return torch.ones(queries, keys, dtype=torch.bool, device=device).tril(keys - queries)
 
 
@@ -31,77 +37,76 @@ def padding_mask(tokens: Tensor, padding: int) -> Tensor:
     return (tokens != padding)[:, None, None]
 
 
-def fast_attention(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None = None) -> Tensor:
-    """`attention` by the fastest route. Without `visible`, the mask is causal."""
+def fused_attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
+    """The same as `attention`, by torch's kernel, which never holds all the weights in memory."""
     new, total = int(queries.size(-2)), int(keys.size(-2))
-    # torch's fused kernel is the same formula, and is faster but for short bfloat16 rows on a CPU.
-    fused = not (queries.is_cpu and values.dtype == torch.bfloat16 and total <= 256)
-    if fused and (visible is not None or new in (1, total)):
-        return F.scaled_dot_product_attention(queries, keys, values, visible, is_causal=visible is None and new > 1)
-    return attention(queries, keys, values, causal_mask(new, total, queries.device) if visible is None else visible)
+    if mask is None and 1 < new < total:  # torch's own causal mask would take the queries for the first tokens
+        mask = causal_mask(new, total, queries.device)
+    return F.scaled_dot_product_attention(queries, keys, values, mask, is_causal=mask is None and new > 1)
 
 
-class Heads(nn.Module):
+class MultiHeadAttention(nn.Module):
     """Several heads attend side by side, each in its own slice of the width."""
-
-    attend = staticmethod(fast_attention)  # `maps` puts the plain formula here, to watch it
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.heads, self.head_width = config.heads, config.width // config.heads
-        # Normalised queries and keys keep the softmax from saturating at a high learning rate.
-        self.query_norm = nn.Identity() if config.classic else RMSNorm(config, self.head_width, scaled=True)
-        self.key_norm = nn.Identity() if config.classic else RMSNorm(config, self.head_width)
-        self.output = nn.Linear(config.width, config.width, bias=config.classic)
+        self.attend = fused_attention
+        # Normalizing queries and keys keeps the softmax from saturating at a high learning rate.
+        has_norms = config.design.query_key_norm
+        self.query_norm = RMSNorm(self.head_width, learnt_scale=True) if has_norms else nn.Identity()
+        self.key_norm = RMSNorm(self.head_width) if has_norms else nn.Identity()
+        self.output = nn.Linear(config.width, config.width, bias=config.design.biases)
 
-    def split(self, projected: Tensor) -> tuple[Tensor, ...]:
-        """(batch, tokens, n * width) -> n of (batch, heads, tokens, head width)"""
+    def split_heads(self, projected: Tensor) -> tuple[Tensor, ...]:
+        """From (batch, tokens, n * width) to n tensors of (batch, heads, tokens, head width)."""
         return projected.unflatten(-1, (-1, self.head_width)).transpose(1, 2).split(self.heads, dim=1)
 
-    def join(self, gathered: Tensor) -> Tensor:
-        return self.output(gathered.transpose(1, 2).flatten(2))
+    def merge_heads(self, attended: Tensor) -> Tensor:
+        """Back to (batch, tokens, width), through a projection that mixes the heads."""
+        return self.output(attended.transpose(1, 2).flatten(2))
 
 
-class Attention(Heads):
-    """Self-attention: queries, keys and values all come from the same tokens."""
+class SelfAttention(MultiHeadAttention):
+    """Queries, keys and values all come from the same tokens."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__(config)
-        self.query_key_value = nn.Linear(config.width, 3 * config.width, bias=config.classic)
+        self.query_key_value = nn.Linear(config.width, 3 * config.width, bias=config.design.biases)
 
     def forward(
-        self, x: Tensor, rotation: Tensor | None, cache: KVCache | None = None, visible: Tensor | None = None
+        self, x: Tensor, rotation: Tensor | None, cache: KVCache | None = None, mask: Tensor | None = None
     ) -> Tensor:
-        queries, keys, values = self.split(self.query_key_value(x))
+        queries, keys, values = self.split_heads(self.query_key_value(x))
         queries, keys = self.query_norm(queries), self.key_norm(keys)
         if rotation is not None:
             queries, keys = rotate(queries, rotation), rotate(keys, rotation)
         if cache:
             keys, values = cache.extend(self, keys, values)
-        return self.join(self.attend(queries, keys, values, visible))
+        return self.merge_heads(self.attend(queries, keys, values, mask))
 
 
-class Encoded(NamedTuple):
-    """What an encoder made of a batch of sources."""
+class EncoderOutput(NamedTuple):
+    """A vector for each token of a batch of sources, and the mask that hides their padding."""
 
     vectors: Tensor
-    visible: Tensor
+    mask: Tensor
 
 
-class CrossAttention(Heads):
-    """The translation so far asks, and the source answers."""
+class CrossAttention(MultiHeadAttention):
+    """Queries come from the translation so far, and keys and values from the source."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__(config)
-        self.query = nn.Linear(config.width, config.width, bias=config.classic)
-        self.key_value = nn.Linear(config.width, 2 * config.width, bias=config.classic)
+        self.query = nn.Linear(config.width, config.width, bias=config.design.biases)
+        self.key_value = nn.Linear(config.width, 2 * config.width, bias=config.design.biases)
 
-    def forward(self, x: Tensor, source: Encoded, cache: KVCache | None = None) -> Tensor:
-        # Beam search has several rows of `x` for a source. They become one row, so no source is copied.
-        (queries,) = self.split(self.query(x).reshape(len(source.vectors), -1, x.size(-1)))
-        keys, values = cache.once(self, lambda: self._answers(source)) if cache else self._answers(source)
-        return self.join(self.attend(self.query_norm(queries), keys, values, source.visible)).reshape_as(x)
+    def forward(self, x: Tensor, source: EncoderOutput, cache: KVCache | None = None) -> Tensor:
+        # In beam search, several rows of `x` share a source. Their queries are put in one row, beside that source.
+        (queries,) = self.split_heads(self.query(x).reshape(len(source.vectors), -1, x.size(-1)))
+        keys, values = cache.of_source(self, lambda: self._project(source)) if cache else self._project(source)
+        return self.merge_heads(self.attend(self.query_norm(queries), keys, values, source.mask)).reshape_as(x)
 
-    def _answers(self, source: Encoded) -> tuple[Tensor, Tensor]:
-        keys, values = self.split(self.key_value(source.vectors))
+    def _project(self, source: EncoderOutput) -> tuple[Tensor, Tensor]:
+        keys, values = self.split_heads(self.key_value(source.vectors))
         return self.key_norm(keys), values

@@ -1,4 +1,4 @@
-"""The block that a Transformer stacks, and its parts other than attention."""
+"""The block that a Transformer repeats, and its parts other than attention."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..config import ModelConfig
-from .attention import Attention, CrossAttention, Encoded
+from .attention import CrossAttention, EncoderOutput, SelfAttention
 from .cache import KVCache, previous
 from .norms import norm
 
@@ -18,68 +18,64 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-class Dropout(nn.Dropout):
-    """In training, zeroes a random share of the activations, so that none can be relied on."""
+class FeedForward(nn.Module):
+    """Projects each token's vector up, applies the activation, and projects it back down."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.up = nn.Linear(config.width, config.feed_forward, bias=config.design.biases)
+        self.activation = ACTIVATIONS[config.design.activation]
+        self.output = nn.Linear(config.feed_forward, config.width, bias=config.design.biases)
 
     def forward(self, x: Tensor) -> Tensor:
-        if not (self.training and self.p and x.is_cpu):
-            return super().forward(x)
-        # A CPU draws random numbers one by one, and slowly. So each serves four activations.
-        draws = torch.randint(-(2**63), 2**63 - 1, (x.numel() // 4 + 1,)).view(torch.int16)
-        return x * (draws[: x.numel()].view(x.shape) >= int((self.p - 0.5) * 2**16)).to(x.dtype).div_(1 - self.p)
+        return self.output(self.activation(self.up(x)))
 
 
-class Inlet(nn.Module):
-    """The way into a sub-layer: a norm and, in fast blocks, a learnt share of the position before.
+class TokenShift(nn.Module):
+    """Mixes a learnt share of the previous token's vector into each token's (RWKV: Peng et al. 2023).
 
     Attention could fetch the previous token by itself, but takes many steps to discover that.
+    In a design without token shift, the vectors pass through unchanged.
     """
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.norm = norm(config)
-        self.share = None if config.classic else nn.Parameter(torch.full((config.width,), 0.3))
+        self.share = nn.Parameter(torch.full((config.width,), 0.3)) if config.design.token_shift else None
 
     def forward(self, x: Tensor, cache: KVCache | None) -> Tensor:
-        x = self.norm(x)
         return x if self.share is None else x.lerp(previous(x, self, cache), self.share)
 
 
-class FeedForward(nn.Module):
-    """Works on each token alone: widen, bend, narrow."""
-
-    def __init__(self, config: ModelConfig) -> None:
-        super().__init__()
-        self.widen = nn.Linear(config.width, config.feed_forward, bias=config.classic)
-        self.activation = ACTIVATIONS[config.activation or ("gelu" if config.classic else "squared_relu")]
-        self.output = nn.Linear(config.feed_forward, config.width, bias=config.classic)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.output(self.activation(self.widen(x)))
-
-
 class Block(nn.Module):
-    """Attention moves information between tokens, then the feed-forward layer works on it.
+    """Attention moves information between tokens, and the feed-forward layer then works on each token alone.
 
-    Each adds its result to `x`, so the gradient has a straight path to every layer.
-    With `cross`, attention to a source comes between the two.
+    Each reads a normalized copy of `x` and adds its result to `x`. These residual connections give the gradient a
+    straight path to every layer. In a translator's decoder, attention to the source comes between the two.
     """
 
-    def __init__(self, config: ModelConfig, cross: bool = False) -> None:
+    def __init__(self, config: ModelConfig, cross_attention: bool = False) -> None:
         super().__init__()
-        self.attention_inlet = Inlet(config)
-        self.attention = Attention(config)
-        if cross:
-            self.cross_attention_inlet = Inlet(config)
+        self.attention_norm, self.attention_shift = norm(config), TokenShift(config)
+        self.attention = SelfAttention(config)
+        if cross_attention:
+            self.cross_attention_norm, self.cross_attention_shift = norm(config), TokenShift(config)
             self.cross_attention = CrossAttention(config)
-        self.feed_forward_inlet = Inlet(config)
+        self.feed_forward_norm, self.feed_forward_shift = norm(config), TokenShift(config)
         self.feed_forward = FeedForward(config)
-        self.dropout = Dropout(config.dropout or 0.0)
+        self.dropout = nn.Dropout(config.dropout or 0.0)
 
     def forward(
-        self, x: Tensor, rotation: Tensor | None, cache: KVCache | None, visible: Tensor | None, source: Encoded | None
+        self,
+        x: Tensor,
+        rotation: Tensor | None = None,
+        cache: KVCache | None = None,
+        mask: Tensor | None = None,
+        source: EncoderOutput | None = None,
     ) -> Tensor:
-        x = x + self.dropout(self.attention(self.attention_inlet(x, cache), rotation, cache, visible))
+        normed = self.attention_shift(self.attention_norm(x), cache)
+        x = x + self.dropout(self.attention(normed, rotation, cache, mask))
         if source is not None:
-            x = x + self.dropout(self.cross_attention(self.cross_attention_inlet(x, cache), source, cache))
-        return x + self.dropout(self.feed_forward(self.feed_forward_inlet(x, cache)))
+            normed = self.cross_attention_shift(self.cross_attention_norm(x), cache)
+            x = x + self.dropout(self.cross_attention(normed, source, cache))
+        normed = self.feed_forward_shift(self.feed_forward_norm(x), cache)
+        return x + self.dropout(self.feed_forward(normed))

@@ -1,38 +1,46 @@
 """The original Transformer: an encoder reads the whole source, and a decoder writes the target."""
 
-from typing import Any
-
+import torch
 from torch import Tensor
 
 from ..config import ModelConfig
-from ..tokens.pair_tokenizer import PAD
-from .attention import Encoded, padding_mask
+from ..protocol import IGNORED, Batch
+from ..tokens.pair_tokenizer import PAD, START
+from .attention import EncoderOutput, padding_mask
 from .gpt import GPT
 from .norms import norm
-from .stack import Network, Stack
+from .stack import Stack, Transformer
 
 
-class EncoderDecoder(Network):
+class EncoderDecoder(Transformer):
+    """With a `joint` vocabulary, both languages share one embedding, so a name is the same vector in both."""
+
     def __init__(self, config: ModelConfig, source_vocabulary: int, target_vocabulary: int, joint: bool) -> None:
         super().__init__()
         self.config = config
         self.encoder = Stack(config, source_vocabulary, config.encoder_layers)
         self.encoder_norm = norm(config)
-        self.decoder = GPT(config, target_vocabulary, cross=True)
-        if joint:  # a name is then the same vector in both languages
+        self.decoder = GPT(config, target_vocabulary, cross_attention=True)
+        if joint:
             self.encoder.embedding.tokens = self.decoder.embedding.tokens
 
-    def encode(self, sources: Tensor) -> Encoded:
+    def encode(self, sources: Tensor) -> EncoderOutput:
         """Each token of (batch, tokens) sees the whole of its source, before and after it."""
-        visible = padding_mask(sources, PAD)
-        return Encoded(self.encoder_norm(self.encoder(sources, visible=visible)), visible)
+        mask = padding_mask(sources, PAD)
+        return EncoderOutput(self.encoder_norm(self.encoder(sources, mask=mask)), mask)
 
-    def forward(self, sources: Tensor, written: Tensor) -> Tensor:
-        """Teacher forcing: the decoder is given the true translation, and sees it up to each position.
+    def forward(self, sources: Tensor, decoder_inputs: Tensor) -> Tensor:
+        """In training, the decoder's input is the true translation, one token late: see `teacher_forced`.
 
-        Its padding comes last, where the causal mask hides it from every real token.
+        The decoder's padding needs no mask. It comes last, where the causal mask hides it from every real token.
         """
-        return self.decoder(written, source=self.encode(sources))
+        return self.decoder(decoder_inputs, source=self.encode(sources))
 
-    def losses(self, sources: Tensor, written: Tensor, targets: Tensor, /, **options: Any) -> Tensor:
-        return self.decoder.head(self(sources, written).flatten(0, 1), targets.flatten(), **options)
+    def target_losses(self, vectors: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+        return self.decoder.head(vectors, targets, smoothing)
+
+
+def teacher_forced(sources: Tensor, targets: Tensor) -> Batch:
+    """A batch for training. The decoder reads START and then each target token but the last, and predicts them all."""
+    decoder_inputs = torch.cat([torch.full_like(targets[:, :1], START), targets[:, :-1]], dim=1)
+    return sources, decoder_inputs, targets.masked_fill(targets == PAD, IGNORED)

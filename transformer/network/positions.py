@@ -1,10 +1,10 @@
-"""Attention sees a set, not a sequence. Positions put the order back."""
+"""Attention by itself ignores the order of the tokens. Position encodings tell it where each token is."""
 
 import torch
 from torch import Tensor
 
 
-def waves(length: int, width: int) -> Tensor:
+def cos_and_sin(length: int, width: int) -> Tensor:
     """(2, length, width / 2): the cosine and sine of each position, at ever slower frequencies."""
     frequencies = 10_000 ** -(torch.arange(0, width, 2) / width)
     angles = torch.outer(torch.arange(length), frequencies)
@@ -13,20 +13,23 @@ def waves(length: int, width: int) -> Tensor:
 
 def sinusoids(length: int, width: int) -> Tensor:
     """(length, width): a fixed vector to add for each position, sines and cosines in turn (Vaswani et al. 2017)."""
-    cos, sin = waves(length, width)
+    cos, sin = cos_and_sin(length, width)
     return torch.stack([sin, cos], dim=-1).flatten(1)
 
 
 def rotations(length: int, width: int) -> Tensor:
-    """(2, length, width): what `rotate` multiplies each feature by, and its partner in the other half."""
-    cos, sin = waves(length, width)
+    """(2, length, width): the cosines and the signed sines that `rotate` multiplies by."""
+    cos, sin = cos_and_sin(length, width)
     return torch.stack([torch.cat([cos, cos], dim=-1), torch.cat([-sin, sin], dim=-1)])
 
 
 def rotate(x: Tensor, rotation: Tensor) -> Tensor:
-    """Turn pairs of features by their position's angles: (a, b) -> (a cos - b sin, b cos + a sin) (Su et al. 2021).
+    """Rotary position embedding (RoPE: Su et al. 2021).
 
-    The dot product of a turned query and a turned key depends only on how far apart they are.
+    Each feature a of the first half is paired with a feature b of the second. The pair is rotated by an angle that
+    grows with the position, to (a cos - b sin, b cos + a sin). The dot product of a rotated query and a rotated key
+    then depends only on how far apart they are.
     """
     cos, sin = rotation.to(x.dtype)
+    # addcmul(p, q, r) is p + q r. Rolling by half the width puts each feature's partner in its place.
     return torch.addcmul(x * cos, x.roll(int(x.size(-1)) // 2, dims=-1), sin)

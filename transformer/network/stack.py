@@ -1,22 +1,66 @@
-"""What both networks are made of: a stack of blocks over an embedding, and a head on top."""
+"""What both networks are made of: an embedding, a stack of blocks, and a head on top."""
 
-from typing import Any
+from collections import defaultdict
 
-import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..config import ModelConfig
-from ..cpu.loss import cross_entropy
-from .attention import Encoded
-from .block import Block, Dropout
+from ..protocol import Network, Role
+from .attention import EncoderOutput
+from .block import Block
 from .cache import KVCache
 from .embedding import Embedding
 from .norms import norm
 from .positions import rotations
 
 
+class Stack(nn.Module):
+    """Turns tokens into vectors: the embedding, and then every block in turn."""
+
+    rotations: Tensor
+
+    def __init__(
+        self, config: ModelConfig, vocabulary: int, layers: int, labels: int = 0, cross_attention: bool = False
+    ) -> None:
+        super().__init__()
+        self.config, self.is_rotary = config, config.design.positions == "rotary"
+        self.embedding = Embedding(config, vocabulary, labels)
+        self.dropout = nn.Dropout(config.dropout or 0.0)
+        self.blocks = nn.ModuleList(Block(config, cross_attention) for _ in range(layers))
+        self.register_buffer("rotations", rotations(config.context, config.width // config.heads), persistent=False)
+
+        # With its output projections at zero, each block starts by passing its input on. That trains faster.
+        for name, parameter in self.named_parameters():
+            if name.endswith(("output.weight", "bias")):
+                nn.init.zeros_(parameter)
+
+    def forward(
+        self,
+        tokens: Tensor,
+        labels: Tensor | None = None,
+        cache: KVCache | None = None,
+        mask: Tensor | None = None,
+        source: EncoderOutput | None = None,
+    ) -> Tensor:
+        """From (batch, tokens) to (batch, tokens, width). With a cache, `tokens` follow those that it holds.
+
+        `labels` is (batch, tokens or 1, 2): the ids of a speaker and of a period of years.
+        Each token sees those before it, unless `mask` says otherwise. Only a translator's decoder has a `source`.
+        """
+        start = cache.length if cache else 0
+        positions = slice(start, start + tokens.size(1))
+        rotation = self.rotations[:, positions] if self.is_rotary else None
+        x = self.dropout(self.embedding(tokens, labels, positions, cache))
+        for block in self.blocks:
+            x = block(x, rotation, cache, mask, source)
+        if cache:
+            cache.length = positions.stop
+        return x
+
+
 class Head(nn.Module):
-    """Turns each token's final vector into logits, or into the loss of its target."""
+    """Turns a token's final vector into logits: a score for each token that could come next."""
 
     def __init__(self, config: ModelConfig, vocabulary: int) -> None:
         super().__init__()
@@ -27,82 +71,34 @@ class Head(nn.Module):
     def logits(self, x: Tensor) -> Tensor:
         return self.output(self.norm(x)).float()
 
-    def forward(self, x: Tensor, targets: Tensor, **options: Any) -> Tensor:
-        return cross_entropy(self.norm(x), self.output.weight, targets, **options)
+    def forward(self, x: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+        """The cross-entropy loss, -log softmax(logits)[target], for each row of `x`.
 
-
-class Stack(nn.Module):
-    """From tokens to a vector for each."""
-
-    rotations: Tensor
-
-    def __init__(self, config: ModelConfig, vocabulary: int, layers: int, labels: int = 0, cross: bool = False) -> None:
-        super().__init__()
-        self.config = config
-        self.embedding = Embedding(config, vocabulary, labels)
-        self.dropout = Dropout(config.dropout or 0.0)
-        self.blocks = nn.ModuleList(Block(config, cross) for _ in range(layers))
-        self.register_buffer("rotations", rotations(config.context, config.width // config.heads), persistent=False)
-
-        # Every block starts as the identity, which trains faster.
-        for name, parameter in self.named_parameters():
-            if name.endswith(("output.weight", "bias")):
-                nn.init.zeros_(parameter)
-
-    def forward(
-        self,
-        tokens: Tensor,
-        labels: Tensor | None = None,
-        cache: KVCache | None = None,
-        visible: Tensor | None = None,
-        source: Encoded | None = None,
-    ) -> Tensor:
-        """(batch, tokens) -> (batch, tokens, width). With a cache, `tokens` follow those it holds.
-
-        `labels` is (batch, tokens or 1, 2): the rows of a speaker and a period.
-        Each token sees those before it, unless `visible` says otherwise.
+        Label `smoothing` spreads that share of each target over all tokens, which curbs overconfidence.
         """
-        start = cache.length if cache else 0
-        place = slice(start, start + tokens.size(1))
-        rotation = self.rotations[:, place] if self.config.positions == "rotary" else None
-        x = self.dropout(self.embedding(tokens, labels, place, cache))
-        for block in self.blocks:
-            x = block(x, rotation, cache, visible, source)
-        if cache:
-            cache.length = place.stop
-        return x
+        return F.cross_entropy(self.logits(x), targets, reduction="none", label_smoothing=smoothing)
 
 
-class Network(nn.Module):
-    """What the training loop needs of either network."""
+class Transformer(Network):
+    """What the training loop needs to know of a GPT, or of an encoder-decoder."""
 
     config: ModelConfig
 
-    def losses(self, inputs: Tensor, more_inputs: Any, targets: Tensor, /, **options: Any) -> Tensor:
-        """One loss for each target of a batch. The options are those of `cross_entropy`."""
-        raise NotImplementedError
-
     @property
-    def device(self) -> torch.device:
-        return next(self.parameters()).device
+    def context(self) -> int:
+        return self.config.context
 
-    @property
-    def vocabulary(self) -> int:
-        return next(each for each in self.modules() if isinstance(each, Head)).output.out_features
+    def parameter_groups(self) -> dict[Role, list[nn.Parameter]]:
+        groups = defaultdict(list)
+        for name, parameter in self.named_parameters():
+            groups[self._role(name, parameter)].append(parameter)
+        return dict(groups)
 
-    def size(self) -> int:
-        return sum(parameter.numel() for parameter in self.parameters())
-
-    def compile(self, **settings: Any) -> None:
-        # Blocks of a kind share one compiled graph, so depth costs no compile time. The embedding stays
-        # out because its compiled gradient adds in a random order, which no seed reproduces.
-        on_cpu = self.device.type == "cpu"
-        # On a CPU, the compiler's own attention and random numbers are slower than ours, and the loss is fused already.
-        options = {"pattern_matcher": not on_cpu, "fallback_random": on_cpu}
-        for module in self.modules():
-            if isinstance(module, Block if on_cpu else Block | Head):
-                module.compile(**settings, options=options)
-
-    def uncompile(self) -> None:
-        for module in self.modules():
-            module._compiled_call_impl = None  # torch has no call that undoes `compile`
+    def _role(self, name: str, parameter: Tensor) -> Role:
+        if parameter.ndim == 1:
+            return "vectors"
+        if "blocks." in name:
+            return "blocks"
+        if "labels." in name:
+            return "labels"
+        return "head" if "head." in name or self.config.design.tied else "embedding"

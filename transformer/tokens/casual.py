@@ -8,7 +8,7 @@ PUNCTUATION = re.compile(r"""(?<!\d)[.,:]|[.,:](?!\d)|(?<=[^\W\d])-|[;!?¡¿"“
 UNSPACED_PUNCTUATION = re.compile("[。、，．！？「」『』]")
 
 
-def typings(sentence: str) -> tuple[str, str, str]:
+def casual_variants(sentence: str) -> tuple[str, str, str]:
     """As it is written; without its commas and final mark; and in lower case with no punctuation."""
     bare = " ".join(PUNCTUATION.sub(" ", UNSPACED_PUNCTUATION.sub("", sentence)).lower().split())
     return sentence, sentence.replace(", ", " ").rstrip(FINAL_MARKS) or sentence, bare or sentence

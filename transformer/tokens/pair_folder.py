@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from .casual import typings
+from .casual import casual_variants
 from .pair_tokenizer import PAD, PairTokenizer
 
-SOURCES = ("source", "source_unfinished", "source_bare")  # a column for each of a source's `typings`
+SOURCES = ("source", "source_unfinished", "source_bare")  # a column for each of a source's `casual_variants`
 SCHEMA = pa.schema(
     [("id", pa.string()), *((name, pa.list_(pa.int32())) for name in (*SOURCES, "target"))], metadata={"format": "1"}
 )
@@ -51,12 +51,14 @@ class PairFolder:
         tokenizer = self.tokenizer()
         with pq.ParquetWriter(self.path / f"{split}.parquet", SCHEMA) as writer:
             for batch in pairs:
-                sources = map(tokenizer.encode_sources, zip(*map(typings, batch["source"].to_pylist()), strict=True))
+                sources = map(
+                    tokenizer.encode_sources, zip(*map(casual_variants, batch["source"].to_pylist()), strict=True)
+                )
                 targets = tokenizer.target.encode(batch["target"].to_pylist())
                 writer.write_table(pa.table([batch["id"], *sources, targets], schema=SCHEMA))
 
     def pairs(self, split: str) -> tuple[Sentences, Sentences]:
-        """Sources and targets. The sources as written come first, then all of them in each other typing."""
+        """Sources and targets. The sources as written come first, then all of them in each casual variant."""
         table = pq.read_table(self.path / f"{split}.parquet").sort_by("id")
         sources = pa.chunked_array([chunk for name in SOURCES for chunk in table[name].chunks])
         return Sentences.of(sources), Sentences.of(table["target"])

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from ..config import TokenizerConfig
-from .casual import typings
+from .casual import casual_variants
 from .fitting import fit_tokenizer
 from .tokenizer import Tokenizer
 
@@ -60,13 +60,13 @@ class PairTokenizer:
     ) -> Self:
         if not pretrained and config.kind != "word":
             tokenizer = fit_tokenizer(_spaced([*sources, *targets]), config)
-            return cls(*(Vocabulary(language, tokenizer, tokenizer.speakable()) for language in languages))
+            return cls(*(Vocabulary(language, tokenizer, tokenizer.text_tokens()) for language in languages))
 
         # Each language gets rows only for the tokens that it uses: a few thousand of XLM-RoBERTa's 250,000.
-        sides = _spaced([typed for each in sources for typed in typings(each)]), _spaced(targets)
+        sides = _spaced([typed for each in sources for typed in casual_variants(each)]), _spaced(targets)
         tokenizer = pretrained or fit_tokenizer(chain(*sides), TokenizerConfig(kind="word", vocabulary=2**31))
-        most, speakable = None if pretrained else config.vocabulary, set(tokenizer.speakable())
-        counts = [Counter(filter(speakable.__contains__, chain(*tokenizer.encode(texts)))) for texts in sides]
+        most, text_tokens = None if pretrained else config.vocabulary, set(tokenizer.text_tokens())
+        counts = [Counter(filter(text_tokens.__contains__, chain(*tokenizer.encode(texts)))) for texts in sides]
         used = [[token for token, _ in count.most_common(most)] for count in counts]
         return cls(Vocabulary(languages[0], tokenizer, used[0]), Vocabulary(languages[1], tokenizer, used[1]))
 
@@ -93,6 +93,11 @@ class PairTokenizer:
         self.source.tokenizer.save(folder)
         sides = {name: {"language": side.language, "tokens": side.tokens} for name, side in vars(self).items()}
         (folder / self.FILE).write_text(json.dumps(sides), encoding="utf-8")
+
+
+def languages_in(folder: Path) -> tuple[str, ...]:
+    """Those of the tokenizer in a folder. A language model's has none."""
+    return PairTokenizer.load(folder).languages if (folder / PairTokenizer.FILE).exists() else ()
 
 
 def _spaced(texts: Sequence[str]) -> list[str]:

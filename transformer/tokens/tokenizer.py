@@ -46,7 +46,7 @@ class Tokenizer:
         self.size: int = inner.get_vocab_size()
         self.boundary: int = special.pop(BOUNDARY)
         self.unknown: int | None = special.get(UNKNOWN, special.get("[UNK]"))
-        self.unspeakable = list(special.values())
+        self.special_tokens = list(special.values())
         self.is_by_word = isinstance(inner.model, models.WordLevel) and inner.decoder is None
         self.is_by_character = isinstance(inner.decoder, decoders.Fuse)
         cutter = inner.pre_tokenizer
@@ -68,9 +68,9 @@ class Tokenizer:
     def save(self, folder: Path) -> None:
         self._inner.save(str(folder / self.FILE))
 
-    def speakable(self) -> list[int]:
+    def text_tokens(self) -> list[int]:
         """The tokens that stand for text."""
-        return sorted(set(range(self.size)) - {self.boundary, *self.unspeakable})
+        return sorted(set(range(self.size)) - {self.boundary, *self.special_tokens})
 
     def as_json(self) -> str:
         return self._inner.to_str()

@@ -1,4 +1,4 @@
-"""How a corpus becomes batches. The training loop knows an objective only as `Examples`."""
+"""How a corpus becomes batches. The training loop knows an dataset only as `Examples`."""
 
 from typing import Protocol
 
@@ -6,14 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..protocol import Batch
 from ..tokens.steering import NOT_GIVEN, Labels
 from ..tokens.token_folder import Stream
 from .plan import Plan
 
 LABEL_DROPOUT = 0.35  # of speakers and of years, so that the model can also write with one, or neither
-
-Batch = tuple[Tensor, Tensor, Tensor]
-"""The network's two inputs, then the targets. Each has a row per example."""
 
 
 class Examples(Protocol):

@@ -12,13 +12,14 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from ..errors import DamagedError, require
+from ..formats.weights import stored_name
 from .optimizers import Optimizers
 
 FORMAT = 1
 
 
 @dataclass
-class Standing:
+class TrainingState:
     """How far a run has come. Its next batch and its random numbers follow from the step."""
 
     step: int = 0
@@ -30,11 +31,11 @@ class Standing:
     """Validations since the best."""
 
 
-def save_checkpoint(path: Path, standing: Standing, networks: nn.Module, optimizers: Optimizers) -> None:
+def save_checkpoint(path: Path, state: TrainingState, networks: nn.Module, optimizers: Optimizers) -> None:
     """The file is replaced whole, or not at all."""
-    tensors = {name: parameter.detach() for name, parameter in networks.named_parameters()} | optimizers.state()
+    tensors = {stored_name(name): each.detach() for name, each in networks.named_parameters()} | optimizers.state()
     tensors = {name: tensor.cpu() for name, tensor in tensors.items()}
-    metadata = {"format": str(FORMAT), "standing": json.dumps(asdict(standing))}
+    metadata = {"format": str(FORMAT), "standing": json.dumps(asdict(state))}
     partial = path.with_name(f".partial-{path.name}")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -52,27 +53,27 @@ def save_checkpoint(path: Path, standing: Standing, networks: nn.Module, optimiz
 def load_checkpoint(path: Path, networks: nn.Module, optimizers: Optimizers) -> None:
     tensors = {name: tensor.clone() for name, tensor in load_file(path).items()}  # the file will be replaced
     for name, parameter in networks.named_parameters():
-        parameter.copy_(tensors.pop(name))
+        parameter.copy_(tensors.pop(stored_name(name)))
     optimizers.restore(tensors)
 
 
-def standing_in(path: Path) -> Standing:
+def read_state(path: Path) -> TrainingState:
     """The start, if there is no checkpoint. One that is damaged is refused."""
     if not path.exists():
-        return Standing()
+        return TrainingState()
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata()
         require(int(metadata["format"]) <= FORMAT, f"A newer Hustings wrote {path}. Upgrade to go on with it.")
         if "crc32" not in metadata or metadata["crc32"] == _checksum(load_file(path), metadata["standing"]):
-            return Standing(**json.loads(metadata["standing"]))
+            return TrainingState(**json.loads(metadata["standing"]))
     except (SafetensorError, KeyError):
         pass
     raise DamagedError(f"The checkpoint {path} is damaged.", "Delete it to train from the start.")
 
 
-def _checksum(tensors: dict[str, Tensor], standing: str) -> str:
-    total = zlib.crc32(standing.encode())
+def _checksum(tensors: dict[str, Tensor], state: str) -> str:
+    total = zlib.crc32(state.encode())
     for name in sorted(tensors):
         total = zlib.crc32(tensors[name].flatten().view(torch.uint8).numpy().data, zlib.crc32(name.encode(), total))
     return str(total)

@@ -1,16 +1,17 @@
-"""All that training needs to know of the difference between a language model and a translator."""
+"""A token folder as training sees it: its size, its batches, and the kind of model that learns from it."""
 
 import math
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ..config import ModelConfig
-from ..cpu.shortlist import USUAL_LENGTH
-from ..inference.segments import Reach, sentences
+from ..cpu.shortlist import TYPICAL_SHORTLIST
+from ..inference.segments import LengthLimits, sentences
 from ..language_model import LanguageModel
-from ..models import Model
+from ..models import AnyModel
 from ..network.gpt import GPT
 from ..tokens.pair_folder import PairFolder
 from ..tokens.pair_tokenizer import PairTokenizer
@@ -27,14 +28,24 @@ LONGEST_PAIR = 256  # tokens; a longer one is left out of training unless `conte
 SMALL_CORPUS = 1000  # pairs; so few are learnt by heart, and each must come back whole
 
 
-class LanguageModelling:
+class Regularization(NamedTuple):
+    """For a run that reads its corpus fewer than `below_epochs` times. Text that is read often would be memorized."""
+
+    below_epochs: float
+    dropout: float
+    weight_decay: float
+    bigrams: bool = False
+
+
+class TextDataset:
     label_smoothing = 0.0
     compile_seconds = 25.0  # on a cold cache
-    # Below this many epochs: dropout, the most weight decay, and whether to have the bigram table.
-    # Text that is read once cannot be learnt by heart. Text that is read often would be.
-    restraints = (
-        *((2, 0.0, 0.0, True), (6, 0.0, 0.1, True), (16, 0.0, 0.4, False)),
-        *((30, 0.1, 0.4, False), (math.inf, 0.2, 0.4, False)),
+    regularization = (
+        Regularization(below_epochs=2, dropout=0.0, weight_decay=0.0, bigrams=True),
+        Regularization(below_epochs=6, dropout=0.0, weight_decay=0.1, bigrams=True),
+        Regularization(below_epochs=16, dropout=0.0, weight_decay=0.4),
+        Regularization(below_epochs=30, dropout=0.1, weight_decay=0.4),
+        Regularization(below_epochs=math.inf, dropout=0.2, weight_decay=0.4),
     )
     tokens_per_weight = 10  # read in the run; with fewer, a smaller model would have done better
     most_weights_per_token = 6  # of the corpus; more passes over it do not feed a larger model
@@ -62,7 +73,7 @@ class LanguageModelling:
         """Those that every token is multiplied by. Each costs it six operations, forwards and back."""
         return model.layers * _block_weights(model, model.context) + _head_weights(model, self.vocabulary, shortlist)
 
-    def start(self, plan: Plan, parent: Model | None) -> tuple[Model, Examples, Examples]:
+    def start(self, plan: Plan, parent: AnyModel | None) -> tuple[AnyModel, Examples, Examples]:
         """An untrained model, and its examples for training and for validation."""
         labels = parent.labels if isinstance(parent, LanguageModel) else Labels()
         if plan.model.steering:
@@ -72,11 +83,18 @@ class LanguageModelling:
         return model, Windows(self.training, labels, plan), Windows(self.folder.stream("validation"), labels, plan)
 
 
-class Translation:
+class PairDataset:
     label_smoothing = 0.1
     compile_seconds = math.inf  # code for batches of any shape is no faster
-    restraints = ((5, 0.0, 0.05, False), (12, 0.0, 0.15, False), (24, 0.1, 0.15, False), (math.inf, 0.2, 0.2, False))
-    tokens_per_weight, most_weights_per_token, short_run_steps = 4, 20, 600
+    regularization = (
+        Regularization(below_epochs=5, dropout=0.0, weight_decay=0.05),
+        Regularization(below_epochs=12, dropout=0.0, weight_decay=0.15),
+        Regularization(below_epochs=24, dropout=0.1, weight_decay=0.15),
+        Regularization(below_epochs=math.inf, dropout=0.2, weight_decay=0.2),
+    )
+    tokens_per_weight = 4
+    most_weights_per_token = 20
+    short_run_steps = 600
 
     def __init__(self, folder: PairFolder) -> None:
         self.folder, self.tokenizer = folder, folder.tokenizer()
@@ -106,28 +124,28 @@ class Translation:
         head = _head_weights(model, self.vocabulary, shortlist)
         return float(encoder + model.layers * (block + cross_attention) + head)
 
-    def start(self, plan: Plan, parent: Model | None) -> tuple[Model, Examples, Examples]:
+    def start(self, plan: Plan, parent: AnyModel | None) -> tuple[AnyModel, Examples, Examples]:
         training = Pairs(self.sources, self.targets, plan)
-        model = Translator.new(plan.model, self.tokenizer, self._reach(training.usable))
+        model = Translator.new(plan.model, self.tokenizer, self._length_limits(training.usable))
         return model, training, Pairs(*self.folder.pairs("validation"), plan)
 
-    def _reach(self, pairs: np.ndarray) -> Reach:
+    def _length_limits(self, pairs: np.ndarray) -> LengthLimits:
         """What all but the rarest training pairs stay within."""
         sources, targets = self.sources.lengths[pairs], self.targets.lengths[pairs]
         sample = self.sources.padded(pairs[:: max(1, len(pairs) // SMALL_CORPUS)]).tolist()
         counts = [len(sentences(self.tokenizer.source.decode(row))) for row in sample]
-        return Reach(
+        return LengthLimits(
             sentences=int(np.quantile(counts, 1 if len(pairs) < SMALL_CORPUS else 0.9)),
             tokens=int(np.quantile(sources, 1 - 1 / SMALL_CORPUS, method="higher")),
             growth=max(2.0, float(np.quantile(targets / sources, 1 - 1 / SMALL_CORPUS, method="higher"))),
         )
 
 
-Objective = LanguageModelling | Translation
+Dataset = TextDataset | PairDataset
 
 
-def objective_of(tokens: Tokens) -> Objective:
-    return Translation(tokens) if isinstance(tokens, PairFolder) else LanguageModelling(tokens)
+def dataset_of(tokens: Tokens) -> Dataset:
+    return PairDataset(tokens) if isinstance(tokens, PairFolder) else TextDataset(tokens)
 
 
 def open_tokens(path: Path) -> Tokens:
@@ -135,7 +153,7 @@ def open_tokens(path: Path) -> Tokens:
 
 
 def _head_weights(model: ModelConfig, vocabulary: int, shortlist: bool) -> int:
-    return model.width * (min(vocabulary, USUAL_LENGTH) if shortlist else vocabulary)
+    return model.width * (min(vocabulary, TYPICAL_SHORTLIST) if shortlist else vocabulary)
 
 
 def _block_weights(model: ModelConfig, keys: float) -> float:

@@ -7,10 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from ..cpu.loss import IGNORED
-from ..cpu.shortlist import Shortlist
-from ..network.stack import Network
-from .batches import Batch
+from ..protocol import IGNORED, Batch, Network
 from .distributed import ranks
 from .plan import Plan
 
@@ -22,28 +19,29 @@ class TotalLoss(nn.Module):
         super().__init__()
         self.network, self.plan = network, plan
 
-    def forward(self, batch: Batch, shortlist: Shortlist | None = None) -> Tensor:
+    def forward(self, batch: Batch) -> Tensor:
         # Weights stay in float32. bfloat16 has the same range, so the loss needs no scaling.
         in_bfloat16 = self.plan.training.precision == "bfloat16"
         smoothing = self.plan.training.label_smoothing if self.training else 0.0
         with torch.autocast(torch.device(self.plan.device).type, torch.bfloat16, enabled=in_bfloat16):
-            return self.network.losses(*batch, smoothing=smoothing or 0.0, shortlist=shortlist).sum()
+            return self.network.losses(*batch, smoothing=smoothing or 0.0).sum()
 
 
-def learner(network: Network, plan: Plan) -> nn.Module:
+def for_all_ranks(network: Network, plan: Plan) -> nn.Module:
+    """The total loss, wrapped so that its backward pass averages the gradients of all ranks, if there are several."""
     total_loss = TotalLoss(network, plan)
     return DistributedDataParallel(total_loss, broadcast_buffers=False) if ranks.is_distributed() else total_loss
 
 
-def accumulate_gradients(learner: nn.Module, batch: Batch, plan: Plan, shortlist: Shortlist | None = None) -> Tensor:
+def accumulate_gradients(total_loss: nn.Module, batch: Batch, plan: Plan) -> Tensor:
     """Backpropagate the batch's mean loss, a piece at a time, and return it."""
     # One divisor for all pieces: a mean of their means would overweight the short ones. Ranks are averaged.
     targets = (batch[-1] != IGNORED).sum() / ranks.count()
     pieces, shares = list(_pieces(ranks.own_share(batch), plan)), []
     for piece in pieces:
-        waits = isinstance(learner, DistributedDataParallel) and piece is not pieces[-1]
-        with learner.no_sync() if waits else nullcontext():  # type: ignore[operator]
-            share = learner(piece, shortlist) / targets
+        waits = isinstance(total_loss, DistributedDataParallel) and piece is not pieces[-1]
+        with total_loss.no_sync() if waits else nullcontext():  # type: ignore[operator]
+            share = total_loss(piece) / targets
             share.backward()
         shares.append(share.detach())
     return torch.stack(shares).sum()

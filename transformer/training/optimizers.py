@@ -6,13 +6,18 @@ import torch
 from torch import Tensor, nn
 
 from ..config import TrainingConfig
-from ..network.stack import Network
+from ..protocol import Network
 
 WARM_UP_STEPS = 5
 DECAY_SHARE = 0.7
-BETAS = 0.6, 0.95
+BETAS = 0.6, 0.95  # AdamW's
 # Each round's polynomial is fitted to the singular values that the one before leaves (Amsel et al. 2025).
-ROUNDS = (8.017, -22.941, 16.611), (3.614, -2.655, 0.513), (2.666, -1.95, 0.437)
+NEWTON_SCHULZ = [
+    # a, b, c
+    (8.017, -22.941, 16.611),
+    (3.614, -2.655, 0.513),
+    (2.666, -1.95, 0.437),
+]
 # Embeddings are larger than other weights, and each row is seldom touched, so they take larger steps.
 RELATIVE_RATES: dict[str, dict[str, float]] = {
     "muon": {"embedding": 5, "labels": 1, "head": 0.6},
@@ -32,7 +37,7 @@ def orthogonalize(matrices: Tensor, dtype: torch.dtype) -> Tensor:
     if matrices.size(1) > matrices.size(2):
         return orthogonalize(matrices.mT, dtype).mT
     x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)).to(dtype)
-    for a, b, c in ROUNDS:
+    for a, b, c in NEWTON_SCHULZ:
         # x <- a x + b (x xᵀ) x + c (x xᵀ)² x
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
@@ -71,24 +76,13 @@ class Muon(torch.optim.Optimizer):
             torch._foreach_sub_(matrices, (updates.float() * rate).contiguous().unbind())
 
 
-def _role(name: str, parameter: Tensor, tied: bool) -> str:
-    if parameter.ndim == 1:
-        return "vectors"
-    if "labels" in name:
-        return "labels"
-    part = next(each for each in name.split(".") if each in ("embedding", "blocks", "head"))
-    return "head" if tied and part == "embedding" else part
-
-
 class Optimizers:
     """All the optimizers of one network, stepped as one."""
 
     def __init__(self, network: Network, config: TrainingConfig) -> None:
         rate, decay = config.learning_rate or 0.0, config.weight_decay or 0.0
         relative_rates = RELATIVE_RATES[config.optimizer or "muon"]
-        roles = defaultdict(list)
-        for name, parameter in network.named_parameters():
-            roles[_role(name, parameter, network.config.tied)].append(parameter)
+        roles = network.parameter_groups()
 
         self._all: list[torch.optim.Optimizer] = []
         if config.optimizer == "muon":

@@ -3,18 +3,12 @@
 import numpy as np
 import torch
 
-from ..cpu.loss import IGNORED
 from ..errors import require
+from ..network.encoder_decoder import teacher_forced
+from ..protocol import Batch
 from ..tokens.pair_folder import SOURCES, Sentences
-from ..tokens.pair_tokenizer import PAD, START
-from .batches import Batch
+from ..tokens.pair_tokenizer import PAD
 from .plan import Plan
-
-
-def teacher_forced(sources: torch.Tensor, targets: torch.Tensor) -> Batch:
-    """The decoder reads each target one token late, so that it must predict every one."""
-    written = torch.cat([torch.full_like(targets[:, :1], START), targets[:, :-1]], dim=1)
-    return sources, written, targets.masked_fill(targets == PAD, IGNORED)
 
 
 def pair_lengths(sources: Sentences, targets: Sentences) -> np.ndarray:
@@ -33,7 +27,7 @@ class Pairs:
         self.usable = np.flatnonzero(pair_lengths(sources, targets) <= plan.model.context)
         require(len(self.usable), f"Every pair of a split is longer than context ({plan.model.context}). Raise it.")
         self.batch_size, self.seed, self.casual = plan.training.batch_size, plan.training.seed, plan.training.casual
-        self.shapes_cost = plan.training.precision == "bfloat16"
+        self.few_shapes = plan.training.precision == "bfloat16"
         self._epoch, self._batches = 0, self._shuffled(0)
 
     def batch(self, step: int) -> Batch:
@@ -44,16 +38,16 @@ class Pairs:
 
     def sample(self, tokens: int) -> list[Batch]:
         every = max(1, self.targets.lengths[self.usable].sum() // tokens)
-        return [self._padded(some) for some in self._by_length(self.usable[::every], jitter=0.0)]
+        return [self._padded(some) for some in self._buckets(self.usable[::every], jitter=0.0)]
 
     def _shuffled(self, epoch: int) -> list[np.ndarray]:
         random, count = np.random.default_rng([self.seed, epoch]), len(self.usable)
-        typing = (random.random(count) < self.casual) * random.integers(1, len(SOURCES), count)
+        variant = (random.random(count) < self.casual) * random.integers(1, len(SOURCES), count)
         # The jitter gives a pair other companions in each epoch.
-        batches = self._by_length(self.usable + typing * len(self.targets.lengths), random.uniform(-1, 1, count))
+        batches = self._buckets(self.usable + variant * len(self.targets.lengths), random.uniform(-1, 1, count))
         return [batches[place] for place in random.permutation(len(batches))]
 
-    def _by_length(self, numbers: np.ndarray, jitter: np.ndarray | float) -> list[np.ndarray]:
+    def _buckets(self, numbers: np.ndarray, jitter: np.ndarray | float) -> list[np.ndarray]:
         source_lengths, target_lengths = self.sources.lengths[numbers], self.targets.lengths.take(numbers, mode="wrap")
         # Sources grow and shrink in turn, so that a batch with two lengths of target has no jump in them.
         order = np.lexsort(((source_lengths + jitter) * (-1) ** target_lengths, target_lengths))
@@ -61,13 +55,13 @@ class Pairs:
 
     def _padded(self, numbers: np.ndarray) -> Batch:
         sides = self.sources.padded(numbers), self.targets.padded(numbers % len(self.targets.lengths))
-        wider = (np.pad(side, ((0, 0), (0, self._spare(side.shape[1]))), constant_values=PAD) for side in sides)
+        wider = (np.pad(side, ((0, 0), (0, self._extra_padding(side.shape[1]))), constant_values=PAD) for side in sides)
         # Only CUDA has taken its copy of a temporary array by the time that a non-blocking transfer returns.
         is_safe = self.device.startswith("cuda")
         return teacher_forced(*(torch.from_numpy(side).long().to(self.device, non_blocking=is_safe) for side in wider))
 
-    def _spare(self, length: int) -> int:
+    def _extra_padding(self, length: int) -> int:
         """Padding up to one of a few lengths, because in bfloat16 each new shape costs the time of several steps."""
-        if not self.shapes_cost:
+        if not self.few_shapes:
             return 0
         return min(-length % max(4, 2 ** length.bit_length() // 8), self.context - length)

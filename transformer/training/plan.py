@@ -32,7 +32,5 @@ class Plan:
     def __str__(self) -> str:
         length = f"{self.steps:,} steps" if self.steps else f"{self.minutes:g} minutes"
         layers = "+".join(str(each) for each in (self.model.encoder_layers, self.model.layers) if each)
-        return (
-            f"a {layers}-layer network of width {self.model.width} for {length} on {self.device} "
-            f"({self.training.precision}{', compiled' * bool(self.training.compile)})"
-        )
+        how = f"{self.training.precision}, compiled" if self.training.compile else self.training.precision
+        return f"a {layers}-layer network of width {self.model.width} for {length} on {self.device} ({how})"

@@ -5,23 +5,42 @@ It is all arithmetic. Nothing is timed, so the same request on the same machine 
 
 import math
 from dataclasses import asdict, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import torch
 
 from ..config import Budget, ModelConfig, TrainingConfig
-from ..cpu.shortlist import USUAL_LENGTH
+from ..cpu.shortlist import TYPICAL_SHORTLIST
 from ..devices import can_compile, choose_device, gains_from_bfloat16, training_flops
 from ..errors import require
-from ..models import Model
-from .datasets import Objective, Tokens, objective_of
+from ..models import AnyModel
+from .datasets import Dataset, Tokens, dataset_of
 from .plan import Plan
 
-# Width, layers and a CPU's context. On a short budget, wide and shallow beats narrow and deep.
+
+class Shape(NamedTuple):
+    width: int
+    layers: int
+    cpu_context: int
+
+
+# From small to large. On a short budget, wide and shallow beats narrow and deep.
 SHAPES = (
-    *((64, 1, 32), (96, 1, 64), (96, 2, 64), (128, 2, 128), (128, 3, 128), (128, 4, 128)),
-    *((192, 3, 128), (192, 4, 128), (256, 4, 128), (256, 6, 128), (384, 6, 256), (512, 8, 256), (768, 12, 512)),
+    Shape(width=64, layers=1, cpu_context=32),
+    Shape(width=96, layers=1, cpu_context=64),
+    Shape(width=96, layers=2, cpu_context=64),
+    Shape(width=128, layers=2, cpu_context=128),
+    Shape(width=128, layers=3, cpu_context=128),
+    Shape(width=128, layers=4, cpu_context=128),
+    Shape(width=192, layers=3, cpu_context=128),
+    Shape(width=192, layers=4, cpu_context=128),
+    Shape(width=256, layers=4, cpu_context=128),
+    Shape(width=256, layers=6, cpu_context=128),
+    Shape(width=384, layers=6, cpu_context=256),
+    Shape(width=512, layers=8, cpu_context=256),
+    Shape(width=768, layers=12, cpu_context=512),
 )
+GPU_CONTEXT = 512
 MEMORY_EPOCHS = 1.6  # weight decay must not wipe out what an epoch taught any faster than this
 EAGER_SPEEDS = {"float32": 0.85, "bfloat16": 0.65}  # as a share of the compiled speed
 LEARNING_RATES = {"muon": 0.02, "adamw": 0.004, "sgd": 0.2}
@@ -33,10 +52,10 @@ def plan_training(
     training: TrainingConfig,
     budget: Budget,
     device: str = "auto",
-    parent: Model | None = None,
+    parent: AnyModel | None = None,
 ) -> Plan:
-    """The plan with the largest network that the budget and the corpus can feed."""
-    device, objective = choose_device(device), objective_of(tokens)
+    """The plan with the largest network that the budget and the corpus give enough tokens to train."""
+    device, dataset = choose_device(device), dataset_of(tokens)
     require(
         not training.compile or can_compile(device), "compile needs Linux, g++ and Python's headers. Set it to false."
     )
@@ -44,23 +63,22 @@ def plan_training(
         choose_device(f"cuda:{training.processes - 1}")
     model, training = _inherited(model, parent) if parent else model, _optimizer(training, parent)
     training = replace(training, precision=_precision(training, device))
-    is_slow_head = device == "cpu" and objective.vocabulary > USUAL_LENGTH
+    is_slow_head = device == "cpu" and dataset.vocabulary > TYPICAL_SHORTLIST
     training = _defaults(training, shortlist=is_slow_head and not (parent and parent.pretraining))
 
     networks = [
-        objective.completed(shaped(model, width, layers, context if device == "cpu" else 512), model)
+        dataset.completed(shaped(model, width, layers, context if device == "cpu" else GPU_CONTEXT), model)
         for width, layers, context in SHAPES
         if not model.width or width <= max(64, 1.5 * model.width)  # a given width gets a depth to suit
     ]
-    plans = [_plan(each, training, budget, device, objective, warm_start=bool(parent)) for each in networks]
-    fed = [plan for plan in plans if _is_fed(plan, objective)]
-    return fed[-1] if fed else plans[0]
+    plans = [_plan(each, training, budget, device, dataset, warm_start=bool(parent)) for each in networks]
+    return next((plan for plan in reversed(plans) if _has_enough_data(plan, dataset)), plans[0])
 
 
-def _is_fed(plan: Plan, objective: Objective) -> bool:
-    weights = objective.weights(plan.model, bool(plan.training.shortlist))
-    has_time = plan.expected_tokens >= objective.tokens_per_weight * weights
-    return has_time and weights <= objective.most_weights_per_token * objective.corpus_tokens
+def _has_enough_data(plan: Plan, dataset: Dataset) -> bool:
+    weights = dataset.weights(plan.model, bool(plan.training.shortlist))
+    has_time = plan.expected_tokens >= dataset.tokens_per_weight * weights
+    return has_time and weights <= dataset.most_weights_per_token * dataset.corpus_tokens
 
 
 def moved(plan: Plan, asked: TrainingConfig, device: str) -> Plan:
@@ -83,40 +101,40 @@ def _precision(asked: TrainingConfig, device: str) -> Literal["float32", "bfloat
 
 
 def _plan(
-    model: ModelConfig, training: TrainingConfig, budget: Budget, device: str, objective: Objective, warm_start: bool
+    model: ModelConfig, training: TrainingConfig, budget: Budget, device: str, dataset: Dataset, warm_start: bool
 ) -> Plan:
-    corpus, example = objective.corpus_tokens, objective.example_tokens(model)
+    corpus, example = dataset.corpus_tokens, dataset.example_tokens(model)
     speed = training_flops(device, training.precision == "bfloat16", model.width)
-    speed /= 6 * objective.weights(model, bool(training.shortlist))
+    speed /= 6 * dataset.weights(model, bool(training.shortlist))
     speed *= training.hosts * (1 if device == "cpu" else training.processes)  # on a CPU, processes share the cores
     tokens = 60 * budget.minutes * speed if budget.minutes else (budget.epochs or 0) * corpus
-    batch_size = int(min(training.batch_size or _batch_size(example, tokens, device), objective.most_examples))
+    batch_size = int(min(training.batch_size or _batch_size(example, tokens, device), dataset.most_examples))
     if budget.steps:
         tokens = budget.steps * batch_size * example
 
-    repays_compiling = tokens / speed * (1 - EAGER_SPEEDS[training.precision]) > objective.compile_seconds
+    repays_compiling = tokens / speed * (1 - EAGER_SPEEDS[training.precision]) > dataset.compile_seconds
     training = _defaults(training, compile=repays_compiling and can_compile(device))
     if budget.minutes and not training.compile:
         tokens *= EAGER_SPEEDS[training.precision]
 
-    dropout, weight_decay, has_bigrams = next(row[1:] for row in objective.restraints if tokens / corpus < row[0])
+    rule = next(each for each in dataset.regularization if tokens / corpus < each.below_epochs)
     steps, steps_in_epoch = tokens / batch_size / example, corpus / batch_size / example
-    weight_decay = round(min(weight_decay, 1 / (MEMORY_EPOCHS * steps_in_epoch * LEARNING_RATES["muon"])), 3)
-    bigrams = int(min(32_768, objective.vocabulary**2, min(tokens, corpus) / 100))
+    weight_decay = round(min(rule.weight_decay, 1 / (MEMORY_EPOCHS * steps_in_epoch * LEARNING_RATES["muon"])), 3)
+    bigrams = int(min(32_768, dataset.vocabulary**2, min(tokens, corpus) / 100))
     return Plan(
-        model=_defaults(model, dropout=dropout, bigrams=bigrams if has_bigrams and not model.classic else 0),
+        model=_defaults(model, dropout=rule.dropout, bigrams=bigrams if rule.bigrams and model.design.bigrams else 0),
         training=_defaults(
             replace(training, batch_size=batch_size),
-            learning_rate=_learning_rate(training.optimizer or "muon", steps / objective.short_run_steps),
+            learning_rate=_learning_rate(training.optimizer or "muon", steps / dataset.short_run_steps),
             weight_decay=weight_decay,
-            label_smoothing=objective.label_smoothing,
+            label_smoothing=dataset.label_smoothing,
         ),
         device=device,
         minutes=budget.minutes,
         steps=math.ceil(steps) if budget.epochs else budget.steps,
         expected_tokens=int(tokens),
         warm_start=warm_start,
-        left_out=objective.too_long(model),
+        left_out=dataset.too_long(model),
     )
 
 
@@ -136,7 +154,7 @@ def shaped(asked: ModelConfig, width: int, layers: int, context: int) -> ModelCo
     )
 
 
-def _inherited(asked: ModelConfig, parent: Model) -> ModelConfig:
+def _inherited(asked: ModelConfig, parent: AnyModel) -> ModelConfig:
     """The parent's network. Only what leaves its weights meaningful may change."""
     theirs, unset = parent.network.config, asdict(ModelConfig())
     changes = {name: value for name, value in asdict(asked).items() if value != unset[name]}
@@ -144,13 +162,13 @@ def _inherited(asked: ModelConfig, parent: Model) -> ModelConfig:
         had = getattr(theirs, name)
         require(changes[name] == had, f"The model to start from has {name} {had}. Leave {name} out of the recipe.")
     require(
-        theirs.positions != "learned" or asked.context <= theirs.context,
+        theirs.design.positions != "learned" or asked.context <= theirs.context,
         f"The model to start from learnt {theirs.context} positions, so context can be no more.",
     )
     return replace(replace(theirs, dropout=None), **changes)
 
 
-def _optimizer(asked: TrainingConfig, parent: Model | None) -> TrainingConfig:
+def _optimizer(asked: TrainingConfig, parent: AnyModel | None) -> TrainingConfig:
     optimizer = asked.optimizer or ("adamw" if parent and parent.pretraining else "muon")
     # The more that the weights already know, the smaller the steps that keep it.
     rate = LEARNING_RATES[optimizer] / (40 if parent.pretraining else 3) if parent else None
@@ -159,8 +177,8 @@ def _optimizer(asked: TrainingConfig, parent: Model | None) -> TrainingConfig:
 
 def _learning_rate(optimizer: str, length: float) -> float:
     """Muon's steps are bounded, so a short run can make up for their number by their size."""
-    haste = min(4.0, max(1.0, 1 / math.sqrt(length))) if optimizer == "muon" else 1
-    return round(LEARNING_RATES[optimizer] * haste, 3)
+    factor = min(4.0, max(1.0, 1 / math.sqrt(length))) if optimizer == "muon" else 1
+    return round(LEARNING_RATES[optimizer] * factor, 3)
 
 
 def _defaults[Config: (ModelConfig, TrainingConfig)](config: Config, **values: Any) -> Config:

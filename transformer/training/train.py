@@ -7,10 +7,10 @@ from pathlib import Path
 import torch
 
 from ..devices import explaining_full_memory
-from ..models import Model
+from ..models import AnyModel
 from ..network.gpt import GPT
-from ..network.stack import Network
-from .datasets import Tokens, objective_of
+from ..protocol import Network
+from .datasets import Tokens, dataset_of
 from .distributed import ranks
 from .distributed.launch import train_on_ranks
 from .loop import Progress, Trainer
@@ -20,11 +20,11 @@ from .plan import Plan
 def train(
     tokens: Tokens,
     plan: Plan,
-    parent: Model | None = None,
+    parent: AnyModel | None = None,
     report: Callable[[Progress], None] = lambda progress: None,
     started: float | None = None,
     checkpoint: Path | None = None,
-) -> Model:
+) -> AnyModel:
     """Start from `parent`'s weights, if given. A budget in minutes counts from `started`, a `time.monotonic()`.
 
     The run is saved to the file `checkpoint` every few seconds, and goes on from there if it exists.
@@ -35,7 +35,7 @@ def train(
 
     torch.manual_seed(plan.training.seed)
     with explaining_full_memory(plan.training.batch_size):
-        model, training, validation = objective_of(tokens).start(plan, parent)
+        model, training, validation = dataset_of(tokens).start(plan, parent)
         if parent:
             inherit(model.network, parent.network)
         Trainer(model.network.to(plan.device).eval(), training, validation, plan).fit(started, report, checkpoint)
@@ -50,7 +50,7 @@ def inherit(network: Network, parent: Network) -> None:
         rows = min(len(theirs), len(ours[name]))
         ours[name][:rows] = theirs[:rows]
 
-    if isinstance(network, GPT) and network.config.tied and network.config.positions == "learned":
+    if isinstance(network, GPT) and network.config.design.tied and network.config.design.positions == "learned":
         # GPT-2's logits all lie near -100, where bfloat16 is too coarse to train on. Moving the mean
         # token into the positions centres them, and changes neither any input nor any probability.
         mean = ours["embedding.tokens.weight"].mean(dim=0)

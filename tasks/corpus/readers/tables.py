@@ -1,24 +1,21 @@
 """Read any file of records as a table of text. Documents and pairs both come from these."""
 
-import io
 import re
-import shutil
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 from itertools import chain, islice
-from tempfile import TemporaryFile
 from typing import Any
 
 from transformer.errors import UserError, require
 
 from ..ledger import Ledger
-from ..sources.archives import MOST_BYTES, File
-from .decoding import READABLE, decode_blocks
-from .delimited import HEADER_ROWS, Grid, filled, grids, usual_width
+from ..sources.archives import File
+from .decoding import decode_blocks
+from .delimited import HEADER_ROWS, Grid, grids, usual_width
+from .excel import cell_text, sheets_in
 from .json_records import json_records
+from .parquet import parquet_records
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -46,7 +43,7 @@ class Row:
         require(not isinstance(value, list | dict), f"{self.origin}: '{field}' must be a string.")
         if value is None or value != value:  # NaN marks a missing value too
             return ""
-        return LONE_SURROGATE.sub("\ufffd", value if isinstance(value, str) else _spelt(value))
+        return LONE_SURROGATE.sub("\ufffd", value if isinstance(value, str) else cell_text(value))
 
 
 @dataclass(frozen=True)
@@ -74,9 +71,9 @@ def heading(name: object) -> str:
 def tables_in(file: File, is_header: IsHeader, encoding: str, ledger: Ledger) -> Iterator[Table] | str:
     """The file's records, a few megabytes at a time; or its text, if neither its name nor its content has records."""
     if file.start.startswith(b"PAR1"):
-        return _records(file.name, _parquet_records(file))
+        return _records(file.name, parquet_records(file))
     if file.start.startswith(b"PK\x03\x04"):
-        return (table for name, grid in _sheets(file) for table in _from_grids(name, [grid], is_header, ledger))
+        return (table for name, grid in sheets_in(file) for table in _from_grids(name, [grid], is_header, ledger))
 
     blocks = decode_blocks(file, encoding, lambda note: ledger.note(note, file.name))
     first = next(blocks)
@@ -149,46 +146,3 @@ def _record(origin: str, item: Any) -> Row:
     if isinstance(cells.get("translation"), dict):  # as the Hugging Face hub keeps pairs
         cells |= {heading(language): text for language, text in cells.pop("translation").items()}
     return Row(origin, cells)
-
-
-def _parquet_records(file: File) -> Iterator[dict[str, Any]]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    size = 0
-    try:
-        with TemporaryFile() as copy:  # its index is at its end, and an archive's member cannot seek
-            shutil.copyfileobj(file.stream, copy)
-            for batch in pq.ParquetFile(copy, buffer_size=2**20, pre_buffer=False).iter_batches(RECORDS_AT_ONCE):
-                size += batch.nbytes
-                require(size <= MOST_BYTES, f"{file.name} unpacks to over {MOST_BYTES >> 30} GB. Split it.")
-                yield from batch.to_pylist()
-    except (pa.ArrowException, OSError) as error:
-        raise UserError(f"{file.name} is cut short or damaged ({error}). Fetch or save it again.") from None
-
-
-def _sheets(file: File) -> list[tuple[str, Grid]]:
-    import openpyxl
-
-    sheets = []
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of styles, which are no matter here
-            book = openpyxl.load_workbook(io.BytesIO(file.stream.read()), read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs record the wrong size
-                cells = ([_spelt(value) for value in row] for row in sheet.iter_rows(values_only=True))
-                sheets.append((f"{file.name}, sheet {sheet.title}", filled(enumerate(cells, start=1))))
-    except Exception as error:  # the library raises whatever its parsers do
-        raise UserError(f"{file.name} is not an Excel workbook ({error}). {READABLE}.") from None
-    return sheets
-
-
-def _spelt(value: object) -> str:
-    """A typed cell as a person would write it."""
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, str):  # Excel keeps a carriage return as _x000D_
-        return value.replace("_x000D_", "")
-    return value.isoformat() if isinstance(value, date) else "" if value is None else str(value)

@@ -111,7 +111,7 @@ class _Unpacker:
     def open(self, name: str, stream: Any, layers: int) -> Iterator[tuple[str, IO[bytes]]]:
         require(layers <= MOST_LAYERS, f"{self.name} is packed in over {MOST_LAYERS} layers. Unpack the outer ones.")
         start = stream.peek(512)
-        folder = f"{name}/" * ("/" in name or self.members > 0)  # tells apart the members of inner archives
+        folder = f"{name}/" if "/" in name or self.members else ""  # tells apart the members of inner archives
         if decompress := next((each for magic, each in DECOMPRESSORS.items() if re.match(magic, start)), None):
             inner = re.sub(r"\.(gz|bz2|xz)$", "", name, flags=re.IGNORECASE)
             yield from self.open(inner, self._counted(decompress(stream)), layers + 1)

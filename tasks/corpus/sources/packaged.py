@@ -37,7 +37,7 @@ PACKAGED: dict[str, tuple[str, Callable[[], str]]] = {
     "package:copy": ("copy.tsv", _copies),
     "package:phrases-ja": (
         "phrases-ja.tsv",
-        lambda: (Path(__file__).parents[1] / "recipes" / "phrases-ja.tsv").read_text(encoding="utf-8"),
+        lambda: (Path(__file__).parents[2] / "recipes" / "phrases-ja.tsv").read_text(encoding="utf-8"),
     ),
 }
 """Each one's file name, and the maker of its text."""

@@ -12,34 +12,37 @@ import mlflow
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
-from transformer.config import Decoding, Sampling
 from transformer.formats import checksums
 
-from ..artifact_names import WEIGHTS
+from ..artifacts import WEIGHTS
 from ..lineage import TRANSFORMER, code_hash
 from ..runs import Run
+from ..store import connect
 
 REQUIREMENTS = ("mlflow", "numpy", "onnx", "onnxruntime", "pyarrow", "safetensors", "tokenizers", "torch")
 PARAMETER_TYPES = {int: "long", float: "double", str: "string"}
 
 
-def log_model(run: Run, is_translator: bool) -> str:
-    """Log the run's weights with the code that runs them, and return the model's URI."""
+def log_model(run: Run, weights: Path, options: type, example: str) -> None:
+    """Log the weights with the code that runs them. `options` is the dataclass of the settings that it takes."""
     # Python imports a name once. A name for each version of the code lets two share a process.
     package = f"transformer_{code_hash(TRANSFORMER)}"
-    with TemporaryDirectory() as folder, run.weights() as weights, mlflow.start_run(run.id):
+    connect(run.workspace)
+    with TemporaryDirectory() as folder, mlflow.start_run(run.id):
         code = shutil.copytree(TRANSFORMER, Path(folder, package), ignore=shutil.ignore_patterns("__pycache__"))
         checksums.record_all(Path(code))
-        return mlflow.pyfunc.log_model(
+        logged = mlflow.pyfunc.log_model(
             name="model",
             python_model=str(Path(__file__).with_name("served_model.py")),
             artifacts={WEIGHTS: str(weights)},
             code_paths=[str(code)],
             model_config={"package": package},
-            signature=_signature(Decoding if is_translator else Sampling),
-            input_example=["Good morning." if is_translator else "My fellow citizens"],
+            signature=_signature(options),
+            input_example=[example],
             conda_env=_environment(),
-        ).model_uri
+        )
+    run.client.update_run(run.id, "RUNNING")  # leaving the block marked it as finished
+    run.update(model_id=logged.model_id)
 
 
 def _environment() -> dict[str, Any]:

@@ -8,15 +8,16 @@ from transformer.training.sizing import shaped
 
 from ...corpus.sources.packaged import sotu_addresses
 from ...recipes.recipe import Recipe
+from ...workspace.folders import Workspace
 
 
-def untrained_model(recipe: Recipe, device: str) -> LanguageModel:
+def untrained_model(workspace: Workspace, recipe: Recipe, device: str) -> LanguageModel:
     """Random weights owe nothing to a corpus, so none is downloaded: the vocabulary comes from `sotu`."""
     require(not recipe.direction, f"{recipe.name} is a translator, and --untrained is for language models.")
     if recipe.start_from:
         from .loading import load_model
 
-        parent = load_model(recipe.start_from, "cpu")
+        parent = load_model(workspace, recipe.start_from, "cpu")
         if isinstance(parent, LanguageModel):
             return LanguageModel.untrained(parent.network.config, parent.tokenizer, device)
     if recipe.tokenizer.pretrained:

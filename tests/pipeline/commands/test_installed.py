@@ -9,11 +9,9 @@ import pytest
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from tasks.tracking.registry import Registry
-
 from ...environments import CHECKOUT, environment_without_hustings
 from ...speeches import serving
-from ..conftest import Shell
+from ..conftest import Shell, tags_of
 from ..services.test_services import deployment_run
 
 
@@ -86,4 +84,4 @@ def test_an_installed_copy_trains_from_the_command_line_and_the_deployment(tmp_p
 def test_the_deployment_learns_the_miller_center_corpus(shell, run_flow, corpora):
     with serving((corpora / "speeches" / "miller_center_speeches.tgz").read_bytes()) as server:
         deployment_run(shell, source=server.url, steps=1500)
-    assert float(Registry("speeches").version("champion").tags["test_bits_per_byte"]) < 1.45
+    assert float(tags_of("speeches", "champion")["test_bits_per_byte"]) < 1.45

@@ -7,6 +7,8 @@ import pytest
 
 from tasks.tracking.models.loading import load_model
 
+from ..conftest import here
+
 pexpect = pytest.importorskip("pexpect")
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has no pseudo-terminals of this kind")
 
@@ -60,4 +62,4 @@ def test_translate_answers_each_line_as_it_is_typed(translator, shell):
     typed = "The red cat sees the grey dog."
     with terminal(shell, "toy", command="translate") as child:
         child.expect("from en to fr.*> ")
-        assert answer(child, typed).strip() == load_model("toy", "cpu").translate([typed])[0]
+        assert answer(child, typed).strip() == load_model(here(), "toy", "cpu").translate([typed])[0]

@@ -14,10 +14,11 @@ from tasks.workspace.folders import Workspace
 from transformer.errors import UserError
 
 from ...speeches import serving, speeches, tarball
+from ..conftest import here, tags_of
 
 
 def text_folder(model, number):
-    data_hash = Registry(model).version(number).tags["data_hash"]
+    data_hash = tags_of(model, number)["data_hash"]
     return next(path.parent for path in Workspace.current().text.glob("*/corpus.json") if data_hash in path.read_text())
 
 
@@ -26,24 +27,19 @@ def test_a_first_model_becomes_champion_with_its_lineage(champion):
     assert champion.metrics["perplexity"] == pytest.approx(math.exp(champion.metrics["loss"]))
     assert len(champion.samples) == 3
 
-    version, run = Registry("shared").version("champion"), connect().get_run(champion.run_id)
-    assert version.tags["source"].endswith("shared.json")
-    assert json.loads(version.tags["recipe"])["budget"]["steps"] == 150
-    assert "unigram" in version.tags["reason"]
-    assert (
-        float(version.tags["interval_low"])
-        < float(version.tags["difference"])
-        < float(version.tags["interval_high"])
-        < 0
-    )
-    assert all(version.tags[name] == run.data.tags[name] != "" for name in ("data_hash", "code_version"))
+    tags, run = tags_of("shared", "champion"), connect(here()).get_run(champion.run_id)
+    assert tags["source"].endswith("shared.json")
+    assert json.loads(tags["recipe"])["budget"]["steps"] == 150
+    assert "unigram" in tags["reason"]
+    assert float(tags["interval_low"]) < float(tags["difference"]) < float(tags["interval_high"]) < 0
+    assert all(tags[name] == run.data.tags[name] != "" for name in ("data_hash", "code_version"))
     assert run.info.status == "FINISHED"
     assert run.data.params["model.width"] == "32"
-    assert len(connect().get_metric_history(champion.run_id, "validation_loss")) == 10
+    assert len(connect(here()).get_metric_history(champion.run_id, "validation_loss")) == 10
 
 
 def test_prefect_shows_the_run_and_its_progress(champion):
-    flow_run_id = Registry("shared").version(1).tags["prefect_flow_run_id"]
+    flow_run_id = tags_of("shared", 1)["prefect_flow_run_id"]
     with get_client(sync_client=True) as client:
         assert client.read_flow_run(flow_run_id).state.is_completed()
         bars = [each for each in client.read_artifacts() if str(each.flow_run_id) == flow_run_id]
@@ -61,7 +57,7 @@ def test_the_stages_leave_files_that_pandas_opens(champion):
 
 
 def test_the_life_of_a_model(run_flow):
-    registry = Registry("life")
+    registry = Registry(here(), "life")
     with serving(tarball(speeches(100))) as server:
         first = run_flow("life", server.url)
         unchanged = run_flow("life", server.url)
@@ -88,7 +84,7 @@ def test_the_life_of_a_model(run_flow):
 
         better = run_flow("life", server.url, steps=400)
         assert (better.version, better.promoted) == (4, True)
-        assert registry.version(4).tags["replaced"] == "1"
+        assert tags_of("life", 4)["replaced"] == "1"
 
         assert registry.rollback() == 1
         assert not run_flow("life", server.url, steps=400).promoted  # a finished run is not gated again
@@ -112,19 +108,19 @@ def test_another_corpus_does_not_take_the_alias(run_flow):
     assert not other.promoted
     assert "--name" in other.reason
     assert "promote" in other.reason
-    assert Registry("mine").aliases() == {"champion": 1, "challenger": 2}
+    assert Registry(here(), "mine").aliases() == {"champion": 1, "challenger": 2}
 
 
 def test_a_first_model_must_beat_unigrams(run_flow):
     assert not run_flow("weak", speeches(100), steps=1).promoted
-    assert Registry("weak").aliases() == {"challenger": 1}
+    assert Registry(here(), "weak").aliases() == {"challenger": 1}
 
 
 def test_a_loss_that_is_not_finite_registers_nothing(run_flow):
     with pytest.raises(UserError, match="not finite"):
         run_flow("diverged", speeches(100), learning_rate=1e30)
-    assert Registry("diverged").versions() == []
-    assert [run.info.status for run in connect().search_runs([experiment_id("diverged")])] == ["FAILED"]
+    assert Registry(here(), "diverged").versions() == []
+    assert [run.info.status for run in connect(here()).search_runs([experiment_id(here(), "diverged")])] == ["FAILED"]
 
 
 def test_a_corpus_too_small_to_split_is_refused(run_flow):
@@ -143,8 +139,8 @@ def test_a_run_cut_off_before_its_verdict_carries_on_with_its_version(run_flow, 
             run_flow(step, speeches(100))
     again = run_flow(step, speeches(100))
     assert (again.trained, again.promoted, again.version) == (False, True, 1)
-    assert len(Registry(step).versions()) == 1
-    assert connect().get_run(again.run_id).info.status == "FINISHED"
+    assert len(Registry(here(), step).versions()) == 1
+    assert connect(here()).get_run(again.run_id).info.status == "FINISHED"
 
 
 def test_mlflow_predicts_with_the_champion(champion):

@@ -10,7 +10,7 @@ from tasks.tracking.registry import Registry
 from transformer.config import Sampling
 
 from ...speeches import speeches
-from ..conftest import TINY
+from ..conftest import TINY, here, tags_of
 
 
 def test_models_with_different_tokenizers_challenge_each_other(run_flow):
@@ -36,8 +36,8 @@ def test_a_model_can_keep_starting_from_its_own_champion(run_flow):
     second = run(speeches(130))
 
     assert (first.promoted, second.promoted) == (True, True)
-    assert [version.tags["parent"] for version in Registry("continual").versions()] == ["", "continual/1"]
-    assert len({load_model(f"continual/{number}", "cpu").tokenizer.as_json() for number in (1, 2)}) == 1
+    assert [version.lineage.parent for version in Registry(here(), "continual").versions()] == ["", "continual/1"]
+    assert len({load_model(here(), f"continual/{number}", "cpu").tokenizer.as_json() for number in (1, 2)}) == 1
 
 
 def test_no_test_is_taken_from_what_an_ancestor_saw(run_flow, champion):
@@ -52,7 +52,7 @@ def test_no_test_is_taken_from_what_an_ancestor_saw(run_flow, champion):
 def test_steering_is_the_same_through_every_interface(champion, shell):
     settings = {"speaker": "Abraham Lincoln", "year": 1862, "seed": 3, "sentences": 1, "repetition_penalty": 1.2}
     prompts = ["The Union", "We"]
-    expected = load_model("shared", "cpu").generate(prompts, Sampling(**settings))
+    expected = load_model(here(), "shared", "cpu").generate(prompts, Sampling(**settings))
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
 
     assert mlflow.pyfunc.load_model("models:/shared@champion").predict(prompts, params=settings) == expected
@@ -74,7 +74,7 @@ def test_a_hub_model_is_fine_tuned_and_its_scores_carry_the_caveat(run_flow, she
     assert outcome.promoted
     assert outcome.metrics["bits_per_byte"] < 1.5
     assert "pretraining" in outcome.caveat
-    assert "pretraining" in Registry("tuned").version(1).tags["caveat"]
+    assert "pretraining" in tags_of("tuned", 1)["caveat"]
 
 
 @pytest.mark.slow

@@ -8,14 +8,14 @@ from markdown_it import MarkdownIt
 
 from tasks.recipes.recipe import load_recipe
 from tasks.report import markdown
+from tasks.report.page import report_of_model
 from tasks.report.reproducing import command_for
-from tasks.tracking.artifact_names import FINDINGS, REPORT
-from tasks.tracking.lineage import Lineage
-from tasks.tracking.models.loading import report_of_model
-from tasks.tracking.registry import Registry
+from tasks.tracking.artifacts import FINDINGS, REPORT
 from tasks.tracking.runs import Run
+from tasks.tracking.tags import Lineage
 
 from ...speeches import speeches, write_json
+from ..conftest import artifact, here, tags_of
 
 MARKUP = "<img/src=x/onerror=document.title='run'> <blink>$x^{$</blink> ``` [a](b) |"
 SPEAKER = "<blink>Ann</blink> $a^{$ 日本"
@@ -33,7 +33,7 @@ def text_of(page):
 
 
 def summary_of(client, outcome):
-    flow_run_id = Run(outcome.run_id).tags["prefect_flow_run_id"]
+    flow_run_id = Run(here(), outcome.run_id).lineage.prefect_flow_run_id
     artifacts = (each for each in client.read_artifacts() if str(each.flow_run_id) == flow_run_id)
     return MarkdownIt("js-default", {"html": True}).render(
         next(each.data for each in artifacts if each.key == "summary")
@@ -41,14 +41,14 @@ def summary_of(client, outcome):
 
 
 def test_a_language_models_report_says_how_good_it_is_and_why(champion):
-    text = text_of(Run(champion.run_id).read_text(REPORT))
+    text = text_of(artifact(Run(here(), champion.run_id), REPORT))
     wanted = ["Promoted to champion", champion.reason, f"{champion.metrics['bits_per_byte']:.3f}", "unigram model of"]
     assert [each for each in [*wanted, "By era", "By speaker", "Copying", champion.run_id] if each not in text] == []
     assert " ".join(champion.samples[0].split()[-5:]) in text
 
 
 def test_a_translators_report_and_summary_show_its_translations(translator, client):
-    text = text_of(Run(translator.run_id).read_text(REPORT))
+    text = text_of(artifact(Run(here(), translator.run_id), REPORT))
     assert all(each in text for each in ("The worst translations", "reference's length", "METEOR", "aujourd'hui"))
     summary = summary_of(client, translator)
     assert f"<td>{translator.metrics['bleu']:.2f} ±" in summary
@@ -56,14 +56,14 @@ def test_a_translators_report_and_summary_show_its_translations(translator, clie
 
 
 def test_the_reports_command_gives_the_same_model(marked_up, shell):
-    page = BeautifulSoup(report_of_model("marked/1"), "html.parser")
+    page = BeautifulSoup(report_of_model(here(), "marked/1"), "html.parser")
     command = shlex.split(page.find("h2", string="To train it again").find_next("pre").text)
     again = json.loads(shell(*command, "--force", "--json").stdout)
     assert (again["model"], again["version"], again["metrics"]) == ("marked", 2, marked_up.metrics)
 
-    Run(again["run_id"]).discard(FINDINGS)  # as in a run of version 0.2
-    text = text_of(report_of_model("marked/2"))
-    assert all(each in text for each in ("Not promoted", Registry("marked").version(2).tags["reason"], "no baselines"))
+    Run(here(), again["run_id"]).discard(FINDINGS)  # as in a run of version 0.2
+    text = text_of(report_of_model(here(), "marked/2"))
+    assert all(each in text for each in ("Not promoted", tags_of("marked", 2)["reason"], "no baselines"))
 
 
 @pytest.mark.parametrize("recipe", ["speeches", "heine", "shakespeare", "sotu", "tatoeba-fr", "tatoeba-ja"])

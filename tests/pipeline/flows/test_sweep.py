@@ -2,9 +2,10 @@ import json
 
 import pytest
 
+import hustings
 from flows import trials
 from flows.sweep import sweep
-from tasks.tracking.artifact_names import REPORT
+from tasks.tracking.artifacts import REPORT
 from tasks.tracking.registry import Registry
 from tasks.tracking.runs import Run
 from tasks.tracking.store import connect
@@ -14,7 +15,7 @@ from transformer.errors import UserError
 from ...files import write
 from ...pairs import pairs, tsv
 from ...speeches import serving, speeches, tarball, write_json
-from ..conftest import TINY, TINY_FLAGS, TRANSLATING
+from ..conftest import TINY, TINY_FLAGS, TRANSLATING, artifact, here
 
 
 def test_a_sweep_survives_a_failed_trial_and_a_stop_and_gates_only_the_winner(run_flow, monkeypatch):
@@ -36,9 +37,9 @@ def test_a_sweep_survives_a_failed_trial_and_a_stop_and_gates_only_the_winner(ru
         outcome = run()
         assert server.statuses == [200, 304]
 
-    runs = [connect().get_run(trial.run_id) for trial in outcome.trials]
+    runs = [connect(here()).get_run(trial.run_id) for trial in outcome.trials]
     assert [run.info.run_id for run in runs[:3]] == begun
-    assert len(connect().get_metric_history(begun[0], "train_seconds")) == 1
+    assert len(connect(here()).get_metric_history(begun[0], "train_seconds")) == 1
     assert {run.data.tags["mlflow.parentRunId"] for run in runs} == {outcome.sweep_run_id}
     assert [run.info.status for run in runs] == ["FINISHED", "FAILED", "FINISHED"] * 2
     assert "not finite" in outcome.trials[1].error
@@ -46,9 +47,11 @@ def test_a_sweep_survives_a_failed_trial_and_a_stop_and_gates_only_the_winner(ru
 
     best = min((trial for trial in outcome.trials if trial.metrics), key=lambda trial: trial.metrics["bits_per_byte"])
     assert best.is_winner
-    assert [version.run_id for version in Registry("swept").versions()] == [best.run_id]
+    assert [version.run.id for version in Registry(here(), "swept").versions()] == [best.run_id]
     assert ["test_loss" in run.data.metrics for run in runs] == [trial.is_winner for trial in outcome.trials]
-    report = Run(outcome.sweep_run_id).read_text(REPORT)
+    table = hustings.trials("swept")
+    assert table.loc[table["bits_per_byte"].idxmin(), ["run_id", "is_winner"]].tolist() == [best.run_id, True]
+    report = artifact(Run(here(), outcome.sweep_run_id), REPORT)
     assert all(each in report for each in (">vocabulary</text>", ">learning_rate</text>", "not finite", best.run_id))
 
 
@@ -58,7 +61,7 @@ def test_one_at_a_time_changes_nothing_else_and_the_best_chrf_wins(run_flow, she
     grid = {"width": [16], "epochs": [0.1], "heads": [5]}
     outcome = sweep(grid, one_at_a_time=True, source=str(source), name="varied", steps=25, overrides=settings)
 
-    base, narrow, brief = (connect().get_run(trial.run_id).data.params for trial in outcome.trials[:3])
+    base, narrow, brief = (connect(here()).get_run(trial.run_id).data.params for trial in outcome.trials[:3])
     settled = base.keys() - {"package"}  # MLflow adds that to the winner
     assert {name for name in settled if base[name] != narrow[name]} == {"model.width"}
     assert {name for name in settled if base[name] != brief[name]} == {"steps", "expected_tokens"}

@@ -12,7 +12,7 @@ from transformer.errors import UserError
 from ...files import write
 from ...pairs import pairs, tsv
 from ...speeches import speeches
-from ..conftest import TRANSLATING
+from ..conftest import TRANSLATING, here
 
 UNSEEN = pairs(20, skip=3000)
 
@@ -54,7 +54,7 @@ def test_chrf_decides_and_another_direction_or_task_never_takes_the_alias(run_fl
     assert "does not beat version 2" in run_flow("duel", source, steps=20, **TRANSLATING).reason
     assert "from fr to en" in run_flow("duel", source, steps=5, reverse=True, **TRANSLATING).reason
     assert "It is a language model" in run_flow("duel", speeches(100), steps=5).reason
-    assert Registry("duel").aliases()["champion"] == 2
+    assert Registry(here(), "duel").aliases()["champion"] == 2
     with pytest.raises(UserError, match="duel/2 is a translator"):
         run_flow("child", speeches(100), start_from="duel")
 
@@ -85,7 +85,7 @@ def test_the_copy_recipe_copies_unseen_sequences(run_flow):
     assert run_flow("copy", None, recipe="copy", steps=2000, tiny=False).promoted
     choose = random.Random(1)
     sequences = [" ".join(map(str, choose.choices(range(100), k=choose.randint(3, 12)))) for _ in range(500)]
-    copies = load_model("copy", "cpu").translate(sequences)
+    copies = load_model(here(), "copy", "cpu").translate(sequences)
     assert sum(a == b for a, b in zip(copies, sequences, strict=True)) >= 495
 
 

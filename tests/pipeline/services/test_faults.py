@@ -13,16 +13,15 @@ from flows.ingest_train import ingest_train
 from hustings.services import janitor
 from hustings.services.processes import Service
 from tasks.orchestration import flow_labels as labels
-from tasks.orchestration import flow_run as attendance
-from tasks.tracking.artifact_names import WEIGHTS
+from tasks.orchestration import flow_run as heartbeats
 from tasks.tracking.registry import Registry
 from tasks.tracking.runs import Run
 from tasks.tracking.store import connect, experiment_id
-from tasks.tracking.training_log import CHECKPOINT_STEP, checkpoint_file
+from tasks.tracking.training_log import checkpoint_file
 from tasks.workspace.folders import Workspace
 
 from ...speeches import speeches, write_json
-from ..conftest import TINY, TINY_FLAGS, eventually
+from ..conftest import TINY, TINY_FLAGS, eventually, here, tags_of
 
 pytestmark = pytest.mark.slow
 
@@ -33,14 +32,14 @@ def source(shell, run_flow):
 
 
 def runs_of(model):
-    return connect().search_runs([experiment_id(model)])
+    return connect(here()).search_runs([experiment_id(here(), model)])
 
 
 def once_checkpointed(model):
-    eventually(lambda: model in [each.name.removeprefix("hustings/") for each in connect().search_experiments()])
-    (run,) = eventually(lambda: [each for each in runs_of(model) if CHECKPOINT_STEP in each.data.tags])
+    eventually(lambda: model in [each.name.removeprefix("hustings/") for each in connect(here()).search_experiments()])
+    (run,) = eventually(lambda: [each for each in runs_of(model) if "checkpoint_step" in each.data.tags])
     assert "trained" not in run.data.tags, "The run was too short to be interrupted."
-    return Run(run.info.run_id)
+    return Run(here(), run.info.run_id)
 
 
 def kill(service):
@@ -76,7 +75,7 @@ def test_a_run_killed_twice_ends_with_the_weights_of_an_unbroken_one(shell, sour
 
     resumed, unbroken = (json.loads(shell("hustings", *command(name), "--json").stdout) for name in ("broken", "whole"))
     assert [resumed["run_id"]] == [run.id] == [each.info.run_id for each in runs_of("broken")]
-    with run.downloaded(WEIGHTS) as ours, Run(unbroken["run_id"]).downloaded(WEIGHTS) as theirs:
+    with run.weights() as ours, Run(here(), unbroken["run_id"]).weights() as theirs:
         assert (ours / "weights.safetensors").read_bytes() == (theirs / "weights.safetensors").read_bytes()
     assert not checkpoint_file(run).exists()
 
@@ -88,8 +87,8 @@ def test_a_dead_workers_run_is_marked_and_taken_up_again(client, source):
 
     eventually(lambda: namesakes(client, first)[-1].state.is_completed())
     dead, _ = namesakes(client, first)
-    assert (dead.state_name, dead.labels[labels.AFTERMATH]) == ("Crashed", labels.TAKEN_UP)
-    assert Registry("orphan").version("champion").run_id == run.id
+    assert (dead.state_name, dead.labels[labels.RECOVERY]) == ("Crashed", labels.RETRIED)
+    assert Registry(here(), "orphan").version("champion").run.id == run.id
 
 
 def test_a_cancelled_run_stops_keeps_its_checkpoint_and_is_not_taken_up(client, source):
@@ -110,8 +109,8 @@ def test_a_run_that_gets_no_further_is_taken_up_three_times(client):
     for attempt in range(4):
         latest = namesakes(client, first)[attempt]
         client.set_flow_run_state(latest.id, Crashed(), force=True)
-        aftermath = eventually(lambda id=latest.id: client.read_flow_run(id).labels.get(labels.AFTERMATH))
-    assert "3 times" in aftermath
+        recovery = eventually(lambda id=latest.id: client.read_flow_run(id).labels.get(labels.RECOVERY))
+    assert "3 times" in recovery
     assert len(namesakes(client, first)) == 4
 
 
@@ -123,14 +122,14 @@ def test_training_outlives_both_servers_and_loses_no_metric(shell, source, remot
         kill("prefect")
         assert process.wait() == 0
     assert len(run.history("validation_loss")) == 10
-    assert Registry("survivor").aliases() == {"champion": 1}
+    assert Registry(here(), "survivor").aliases() == {"champion": 1}
 
 
 def test_of_two_runs_at_once_the_better_is_champion(shell, source):
     command = "hustings", "ingest-train", "--source", source, "--name", "race", *TINY_FLAGS, "--steps"
     with shell.background(*command, 400) as better, shell.background(*command, 100) as worse:
         assert (better.wait(), worse.wait()) == (0, 0)
-    assert json.loads(Registry("race").version("champion").tags["recipe"])["budget"]["steps"] == 400
+    assert json.loads(tags_of("race", "champion")["recipe"])["budget"]["steps"] == 400
     earlier, later = sorted(runs_of("race"), key=lambda run: run.info.start_time)
     assert earlier.info.end_time <= later.info.start_time
 
@@ -138,20 +137,20 @@ def test_of_two_runs_at_once_the_better_is_champion(shell, source):
 def test_a_run_elsewhere_is_dead_only_once_it_falls_silent(client, monkeypatch, tmp_path):
     run = client.create_flow_run(ingest_train, state=Running())
     elsewhere = janitor.Janitor(Workspace(tmp_path))
-    elsewhere.bury()
+    elsewhere.mark_dead_runs()
     assert client.read_flow_run(run.id).state.is_running()
     monkeypatch.setattr(janitor, "SILENCE", timedelta(seconds=1))
-    eventually(lambda: elsewhere.bury() or client.read_flow_run(run.id).state.is_crashed())
+    eventually(lambda: elsewhere.mark_dead_runs() or client.read_flow_run(run.id).state.is_crashed())
 
 
 def test_heartbeats_over_plain_http_keep_a_quiet_run_alive(client, monkeypatch, tmp_path):
     @flow(name="ingest-train")
     def quiet():
-        with attendance.working_on("quiet"):
-            eventually(lambda: elsewhere.bury() or datetime.now(UTC) - began > 2 * janitor.SILENCE)
+        with heartbeats.working_on(here(), "quiet"):
+            eventually(lambda: elsewhere.mark_dead_runs() or datetime.now(UTC) - began > 2 * janitor.SILENCE)
             return client.read_flow_run(flow_run.id)
 
-    monkeypatch.setattr(attendance, "HEARTBEAT_SECONDS", 0.2)
+    monkeypatch.setattr(heartbeats, "HEARTBEAT_SECONDS", 0.2)
     monkeypatch.setattr(janitor, "SILENCE", timedelta(seconds=4))
     elsewhere, began = janitor.Janitor(Workspace(tmp_path)), datetime.now(UTC)
     run = quiet()

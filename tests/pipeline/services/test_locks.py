@@ -10,7 +10,7 @@ from tasks.tracking.registry import Registry
 from tasks.workspace.folders import Workspace
 
 from ...speeches import speeches
-from ..conftest import eventually
+from ..conftest import eventually, here
 
 
 @pytest.mark.parametrize("kind", ["local", "remote", "another machine"])
@@ -20,10 +20,10 @@ def test_a_lock_has_one_holder(run_flow, request, tmp_path, kind):
     order = []
 
     def second():
-        with leases.leased("test", tmp_path / "lease") if kind == "another machine" else locks.lock("test"):
+        with leases.leased("test", tmp_path / "lease") if kind == "another machine" else locks.lock(here(), "test"):
             order.append("second")
 
-    with locks.lock("test"):
+    with locks.lock(here(), "test"):
         waiter = threading.Thread(target=second, context=copy_context())
         waiter.start()
         waiter.join(1)
@@ -50,9 +50,9 @@ def test_a_lease_that_ran_out_in_an_outage_is_taken_again(client, tmp_path, monk
 def test_a_dead_holders_lease_is_given_back_and_a_live_ones_is_not(own, client, remote_mlflow, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(leases, "release", lambda record: None)  # as if its process had been killed
-        with locks.lock("dead"):
+        with locks.lock(here(), "dead"):
             pass
-    with locks.lock("alive"):
+    with locks.lock(here(), "alive"):
         assert (holders(client, "dead"), holders(client, "alive")) == (1, 1)
         locks.free_abandoned_locks(Workspace.current())
         assert (holders(client, "dead"), holders(client, "alive")) == (0, 1)
@@ -69,14 +69,14 @@ def test_a_rollback_need_not_wait_for_the_gate_which_then_judges_anew(own, run_f
         return real_judge(candidate, champion, *rest)
 
     def roll_back():
-        with locks.alias_lock("moving"):
-            Registry("moving").rollback()
+        with locks.alias_lock(here(), "moving"):
+            Registry(here(), "moving").rollback()
 
     rivals, real_judge = [], promotion.judge
     run_flow("moving", speeches(100))
     run_flow("moving", speeches(100), steps=2)
-    Registry("moving").promote(2)
+    Registry(here(), "moving").promote(2)
     monkeypatch.setattr(promotion, "judge", judge)
     third = run_flow("moving", speeches(100), steps=30)
     assert (rivals, third.promoted) == ([2, 1], False)
-    assert Registry("moving").aliases() == {"champion": 1, "challenger": 3}
+    assert Registry(here(), "moving").aliases() == {"champion": 1, "challenger": 3}

@@ -9,7 +9,7 @@ from tasks.orchestration import flow_labels as labels
 from tasks.tracking.registry import Registry
 
 from ...speeches import serving, speeches, tarball, write_json
-from ..conftest import TINY_FLAGS, Shell, eventually
+from ..conftest import TINY_FLAGS, Shell, eventually, here
 
 pytestmark = pytest.mark.slow
 
@@ -34,17 +34,19 @@ def test_a_schedule_fires_by_itself_and_trains_only_on_a_change(shell, client):
         try:
             eventually(lambda: len(ended()) >= 2)
             assert server.statuses[:2] == [200, 304]
-            assert len(Registry("nightly").versions()) == 1
+            assert len(Registry(here(), "nightly").versions()) == 1
             assert "nightly/1 (unchanged)" in ended()[1].labels[labels.OUTCOME]
 
             server.body = tarball(speeches(120))
-            second = eventually(lambda: [each for each in Registry("nightly").versions()[1:] if "verdict" in each.tags])
-            assert "version 1" in second[0].tags["reason"]
+            second = eventually(
+                lambda: [each for each in Registry(here(), "nightly").versions()[1:] if each.state.verdict]
+            )
+            assert "version 1" in second[0].state.reason
 
             server.body = tarball(speeches(70))
             eventually(lambda: ended()[-1].state.is_failed())
             assert any("has lost 42% of its text" in problem for problem in status(shell)["problems"])
-            assert len(Registry("nightly").versions()) == 2
+            assert len(Registry(here(), "nightly").versions()) == 2
         finally:
             shell("hustings", "schedule", "nightly", "--off")
 
@@ -99,7 +101,7 @@ def test_the_champion_keeps_up_with_a_growing_folder_and_a_spoilt_run_is_refused
         for number, record in enumerate(records[: round(150 * 1.02 ** (run - 1))]):
             write_json(folder / f"{number}.json", record)
         assert run_flow("growing", folder, steps=500).version == run
-        assert Registry("growing").aliases()["champion"] >= run - 2
+        assert Registry(here(), "growing").aliases()["champion"] >= run - 2
 
     write_json(folder / "last.json", records[-1])
     assert "does not beat" in run_flow("growing", folder, steps=500, learning_rate=1e-4).reason

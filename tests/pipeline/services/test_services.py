@@ -11,7 +11,7 @@ import requests
 from tasks.tracking.registry import Registry
 
 from ...speeches import serving, speeches, tarball, write_json
-from ..conftest import TINY, TINY_FLAGS, Shell, eventually, login, mlflow_url
+from ..conftest import TINY, TINY_FLAGS, Shell, eventually, here, login, mlflow_url
 
 
 def deployment_run(shell, **parameters):
@@ -27,7 +27,7 @@ def processes_within(folder):
 def test_the_deployment_runs_on_the_worker(shell, run_flow):
     write_json(shell.workspace / "corpora" / "mine.json", speeches(100))
     deployment_run(shell, source="corpora/mine.json", name="deployed", steps=150, overrides=TINY)
-    assert Registry("deployed").aliases() == {"champion": 1}
+    assert Registry(here(), "deployed").aliases() == {"champion": 1}
 
 
 def test_the_services_listen_on_loopback_and_prefect_wants_its_secret(shell, api):

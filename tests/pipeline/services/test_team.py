@@ -48,6 +48,11 @@ def postgres():
 def team(postgres, tmp_path_factory):
     """What each member sets."""
     host, prefect, mlflow = Shell(tmp_path_factory.mktemp("host") / "servers"), free_port(), free_port()
+    users = tmp_path_factory.mktemp("users") / "users.ini"
+    users.write_text(
+        "[mlflow]\nadmin_username = admin\ndefault_permission = READ\n"
+        "database_uri = sqlite:///users.db\nauth_cache_ttl_seconds = 60\n"
+    )
     with ExitStack() as servers:
         servers.enter_context(
             host.background(
@@ -69,6 +74,7 @@ def team(postgres, tmp_path_factory):
                     "files",
                 ),
                 MLFLOW_AUTH_ADMIN_PASSWORD=PASSWORD,
+                MLFLOW_AUTH_CONFIG_PATH=str(users),
                 MLFLOW_FLASK_SERVER_SECRET_KEY="a-key-for-the-test",
                 MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
             )

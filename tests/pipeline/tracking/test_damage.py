@@ -8,7 +8,8 @@ from hustings.commands import registry as registry_commands
 from hustings.commands import status
 from hustings.services.credentials import read_secret
 from tasks import train
-from tasks.tracking.models.loading import export, load_model, model_folder
+from tasks.tracking.models.damage import export
+from tasks.tracking.models.loading import load_model, model_folder
 from tasks.tracking.pruning import prunable
 from tasks.tracking.registry import Registry
 from tasks.tracking.runs import Run
@@ -19,7 +20,7 @@ from transformer.training import loop
 
 from ...damage import cut_short, deleted, flipped
 from ...speeches import speeches, write_json
-from ..conftest import Shell
+from ..conftest import Shell, here
 
 
 @pytest.fixture(scope="module")
@@ -36,12 +37,12 @@ def run_again(original, own, run_flow):
     """In a copy of a workspace that has the champion frail/1."""
     home, source, _ = original
     shutil.copytree(home, own.home)
-    connect()
+    connect(here())
     return lambda **settings: run_flow("frail", source, **settings)
 
 
 def file_of(model, name):
-    with model_folder(model) as folder:
+    with model_folder(here(), model) as folder:
         return next(folder.rglob(name))
 
 
@@ -74,10 +75,10 @@ def test_damaged_data_and_scores_are_made_again_without_training(original, own, 
 )
 def test_a_damaged_champion_is_not_exported_and_shows_in_status(run_again, tmp_path, name, harm):
     harm(file_of("frail", name))
-    with pytest.raises(DamagedError, match=rf"frail cannot be used: .*{name} is .*Train frail again"):
-        export("frail", tmp_path / "exported")
+    with pytest.raises(DamagedError, match=rf"frail cannot be used: .*{name} is .*Train it again"):
+        export(here(), "frail", tmp_path / "exported")
     assert not (tmp_path / "exported").exists()
-    (problem,) = status._champions()["problems"]
+    (problem,) = status._champions(here())["problems"]
     assert name in problem
 
 
@@ -92,7 +93,7 @@ def test_a_damaged_champion_is_named_by_commands_and_then_trained_again(own, run
     for move in (lambda: registry_commands.rollback("frail"), lambda: registry_commands.promote("frail", 1)):
         with pytest.raises(UserError, match="frail/1 cannot be used"):
             move()
-    assert Registry("frail").aliases() == {"champion": 2}
+    assert Registry(here(), "frail").aliases() == {"champion": 2}
 
 
 def test_a_challenger_succeeds_a_champion_whose_files_are_gone(run_again):
@@ -100,14 +101,14 @@ def test_a_challenger_succeeds_a_champion_whose_files_are_gone(run_again):
     shutil.rmtree(file_of("frail", "MLmodel").parent)
     again = run_again(steps=80)
     assert (again.version, again.trained, again.promoted) == (2, False, True)
-    assert load_model("frail", "cpu").generate(["We"])[0].startswith("We")
+    assert load_model(here(), "frail", "cpu").generate(["We"])[0].startswith("We")
 
 
 def test_a_recipe_that_starts_from_its_damaged_champion_starts_from_the_one_before(run_again):
     assert run_again(start_from="frail").promoted
     cut_short(file_of("frail/2", "weights.safetensors"))
     third = run_again(start_from="frail")
-    assert (third.version, third.promoted, Run(third.run_id).tags["parent"]) == (3, True, "frail/1")
+    assert (third.version, third.promoted, Run(here(), third.run_id).lineage.parent) == (3, True, "frail/1")
 
 
 def test_a_run_says_that_its_checkpoint_was_damaged(own, run_again, monkeypatch, capsys):
@@ -127,7 +128,7 @@ def test_a_damaged_database_is_named_and_a_damaged_secret_replaced(own):
     own.database.parent.mkdir(parents=True)
     own.database.write_bytes(b"not a database" * 100)
     with pytest.raises(UserError, match=r"mlflow\.db is damaged.*backup"):
-        connect()
+        connect(here())
     first = read_secret(Workspace.current())
     (own.services / "secret").write_text(first[:12])
     assert len(read_secret(own)) == len(first)

@@ -1,17 +1,20 @@
 import numpy as np
 import pytest
 
+import hustings
 from hustings.commands import status
-from hustings.commands.registry import versions
-from tasks.gate.verdict import Candidate, Champion, Comparison, decide
+from tasks.gate.comparison import Comparison
+from tasks.gate.verdict import Candidate, Champion, decide
 from tasks.metrics.tally import BITS_PER_BYTE, Tally
-from tasks.tracking.lineage import Lineage
 from tasks.tracking.pruning import prunable
 from tasks.tracking.registry import Registry
+from tasks.tracking.runs import Run
 from tasks.tracking.store import connect
+from tasks.tracking.tags import Lineage
 from transformer.errors import UserError
 
 from ...speeches import speeches
+from ..conftest import here
 
 
 def lineage(recipe, characters):
@@ -66,12 +69,12 @@ def test_the_interval_matches_the_standard_error_of_paired_documents():
 
 
 def test_rollback_retraces_every_promotion_that_still_has_a_version(champion):
-    registry, source = Registry("history"), Registry("shared").version(1).source
+    registry = Registry(here(), "history")
     for _ in range(4):
-        registry.add(source, champion.run_id, {})
+        registry.add(Run(here(), champion.run_id))
     for number in (1, 2, 2, 4, 3, 2):
         registry.promote(number)
-    connect().delete_model_version("history", "4")
+    connect(here()).delete_model_version("history", "4")
     assert [registry.rollback() for _ in range(3)] == [3, 2, 1]
     with pytest.raises(UserError, match="no earlier champion"):
         registry.rollback()
@@ -80,11 +83,11 @@ def test_rollback_retraces_every_promotion_that_still_has_a_version(champion):
 def test_status_reports_a_model_without_a_champion_and_ignores_other_peoples(own, run_flow):
     run_flow("weak", speeches(100), steps=1)
     for name in ("Churn model", "churn"):
-        connect().create_registered_model(name)
-        connect().create_model_version(name, "file:///elsewhere", tags={"test_bleu": "n/a"})
-    (problem,) = status._champions()["problems"]
+        connect(here()).create_registered_model(name)
+        connect(here()).create_model_version(name, "file:///elsewhere", tags={"test_bleu": "n/a"})
+    (problem,) = status._champions(here())["problems"]
     assert problem.startswith("weak has no champion. Of weak/1, the gate said: It does not beat")
-    assert [row["name"] for row in versions()] == ["churn", "weak"]
+    assert list(hustings.versions()["name"]) == ["churn", "weak"]
     assert prunable(own) == []
 
 
@@ -97,4 +100,4 @@ def test_the_verdict_explains_a_score_that_is_not_the_one_reported(own, run_flow
 def test_databricks_is_refused(own, monkeypatch, variable):
     monkeypatch.setenv(variable, "databricks-uc")
     with pytest.raises(UserError, match="cannot use Databricks"):
-        connect()
+        connect(here())

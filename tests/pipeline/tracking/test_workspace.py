@@ -20,7 +20,7 @@ from transformer.training import loop
 
 from ...files import write
 from ...speeches import speeches, write_json
-from ..conftest import TINY_FLAGS, Shell
+from ..conftest import TINY_FLAGS, Shell, here
 
 
 def files_in(folder):
@@ -38,7 +38,7 @@ def test_a_copy_and_a_move_keep_working_and_never_write_to_the_old_place(own, ru
 
     shutil.rmtree(own.home)
     monkeypatch.setenv("HUSTINGS_HOME", str(copy.rename(tmp_path / "moved")))
-    assert load_model("nomad", "cpu").generate(["We"])[0].startswith("We")
+    assert load_model(here(), "nomad", "cpu").generate(["We"])[0].startswith("We")
     assert mlflow.pyfunc.load_model("models:/nomad/2").predict(["We"])[0].startswith("We")
     assert not own.home.exists()
     assert not copy.exists()
@@ -54,7 +54,7 @@ def test_a_copy_of_a_running_workspace_leaves_the_originals_services_alone(shell
     copy("hustings", "ingest-train", "--source", "shared.json", "--name", "shared", "--steps", 2, *TINY_FLAGS)
     assert not (copy.workspace / "prefect.toml").exists()
     assert "No services" in copy("hustings", "down").stdout
-    assert (len(client.read_flow_runs()), len(Registry("shared").versions())) == (runs, 1)
+    assert (len(client.read_flow_runs()), len(Registry(here(), "shared").versions())) == (runs, 1)
     assert "down" not in json.loads(shell("hustings", "status", "--json", check=False).stdout)["services"].values()
 
 
@@ -73,20 +73,20 @@ def test_a_full_disk_is_named_and_the_run_goes_on_later(run_flow, monkeypatch):
         patch.setattr(train.Exposure, "save", lambda *_: open("/dev/full", "wb", buffering=0).write(b"x"))  # noqa: PTH123, SIM115
         with pytest.raises(UserError, match=r"disk is full.*prune"):
             run_flow("cramped", speeches(100))
-    (failed,) = Run.tagged("cramped", {})
-    assert Registry("cramped").versions() == []
+    (failed,) = Run.tagged(here(), "cramped", {})
+    assert Registry(here(), "cramped").versions() == []
     assert run_flow("cramped", speeches(100)).run_id == failed.id
 
 
 def test_prune_frees_only_what_nothing_needs(own, run_flow, tmp_path, monkeypatch):
     def folders(run_id):
-        return set(Run(run_id).tags["folders"].split())
+        return set(Run(here(), run_id).lineage.folders.split())
 
     def cut_off(count):
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):  # noqa: PT012
             patch.setattr(train.Exposure, "save", lambda *_: 1 / 0)
             run_flow("tidy", write_json(source, speeches(count)), steps=20)
-        return Run.tagged("tidy", {})[0]
+        return Run.tagged(here(), "tidy", {})[0]
 
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     source = tmp_path / "a.json"
@@ -113,5 +113,5 @@ def test_prune_frees_only_what_nothing_needs(own, run_flow, tmp_path, monkeypatc
         remove(path)
     assert prunable(own) == []
     assert checkpoint_file(unfinished).exists()
-    assert load_model("tidy/2", "cpu").network.size()
+    assert load_model(here(), "tidy/2", "cpu").network.size()
     assert run_flow("tidy", source, steps=20).run_id == unfinished.id

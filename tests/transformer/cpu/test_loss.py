@@ -3,14 +3,16 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from transformer.config import Budget, ModelConfig
-from transformer.cpu.loss import IGNORED, cross_entropy
+from transformer.config import Budget
+from transformer.cpu.layers import FastDropout, FastRMSNorm, use_fast_layers
+from transformer.cpu.loss import cross_entropy
 from transformer.cpu.shortlist import shortlist_for
 from transformer.network.norms import RMSNorm
+from transformer.protocol import IGNORED
 from transformer.training.optimizers import BETAS
 from transformer.training.train import train
 
-from ..conftest import plan, sentences, token_folder, unigrams
+from ..conftest import DESIGNS, plan, random_network, sentences, token_folder, unigrams
 
 
 @pytest.mark.parametrize("smoothing", [0, 0.1])
@@ -25,10 +27,35 @@ def test_the_loss_and_its_gradient_are_torchs(smoothing):
 
 
 def test_the_norm_is_the_same_in_training_and_in_use():
-    x, norm = torch.randn(2, 3, 8, requires_grad=True), RMSNorm(ModelConfig(width=8), 8, scaled=True)
+    x, norm = torch.randn(2, 3, 8, requires_grad=True), FastRMSNorm(RMSNorm(8, learnt_scale=True))
     outputs = norm.train()(x), norm.eval()(x)
     torch.testing.assert_close(*outputs)
     torch.testing.assert_close(*(torch.autograd.grad(each, x, x.detach() ** 2) for each in outputs))
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_the_fast_layers_give_the_plain_networks_losses_and_gradients(design):
+    plain, fast = (random_network(**DESIGNS[design]).train() for _ in range(2))
+    use_fast_layers(fast)
+    tokens, targets = torch.randint(50, (2, 3, 16))
+    results = []
+    for network in (plain, fast):
+        losses = network.losses(tokens, torch.ones(3, 1, 2, dtype=int), targets, smoothing=0.1)
+        losses.mean().backward()
+        results.append({"losses": losses} | {name: each.grad for name, each in network.named_parameters()})
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
+
+
+def test_fast_dropout_zeroes_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = FastDropout(0.2)(torch.ones(100_001))
+    assert [(dropped == 0).float().mean(), dropped.mean()] == pytest.approx([0.2, 1], abs=0.01)
+
+
+def test_using_a_model_leaves_the_allocator_alone(trained, translator, monkeypatch):
+    monkeypatch.setattr("ctypes.CDLL", lambda *_: pytest.fail("mallopt was called"))
+    assert trained.score(["The Senate"]).bits_per_byte > 0
+    assert translator.translate(["The red cat."])[0]
 
 
 def test_a_vector_that_dropout_zeroes_does_no_harm(tokens):

@@ -6,8 +6,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from transformer.config import Decoding
 from transformer.inference.beam_search import beam_search
+from transformer.network.encoder_decoder import teacher_forced
 from transformer.tokens.pair_tokenizer import END, PAD, SPECIAL, START, UNKNOWN
-from transformer.training.pair_batches import teacher_forced
 
 from ..conftest import DESIGNS, random_translator
 
@@ -26,15 +26,38 @@ def every_translation(network, vocabulary, limit, length_penalty):
     return sorted(scored, reverse=True)
 
 
+def search_widely(network, limit, length_penalty, keep):
+    """The best translations, and how many steps the search took. The beam has room for every hypothesis."""
+    steps, config = [], Decoding(beam=1000, length_penalty=length_penalty)
+    with network.decoder.embedding.register_forward_hook(lambda *_: steps.append(1)):
+        (found,) = beam_search(network, SOURCE, torch.tensor([limit]), config, keep)
+    return found, len(steps)
+
+
 @pytest.mark.parametrize("length_penalty", [0, 1, 2])
 @pytest.mark.parametrize("design", DESIGNS)
 def test_a_wide_beam_equals_exhaustive_search(design, length_penalty):
     network = random_translator(vocabulary=7, **DESIGNS[design])
-    config = Decoding(beam=200, length_penalty=length_penalty)
-    (found,) = beam_search(network, SOURCE, torch.tensor([5]), config, keep=5)
+    found, _ = search_widely(network, 5, length_penalty, keep=5)
     expected = every_translation(network, 7, 5, length_penalty)[:5]
     assert [each.tokens for each in found] == [tokens for _, tokens in expected]
     assert [each.score for each in found] == pytest.approx([score for score, _ in expected], abs=1e-4)
+
+
+@pytest.mark.parametrize("length_penalty", [0, 0.5, 1])
+def test_a_search_that_stops_early_misses_nothing_within_five_more_tokens(length_penalty):
+    """The limit is twice the look-ahead, so the rule for stopping decides what is found."""
+    stopped_early = 0
+    for seed in range(25):
+        network = random_translator(vocabulary=6, seed=seed)
+        network.decoder.head.output.weight.data *= 2  # sharper choices, so that a long translation can be the best
+        found, steps = search_widely(network, 10, length_penalty, keep=2)
+        reach = 10 if length_penalty == 0 else min(10, steps + 5)  # without a penalty, no longer one can win
+        assert [each.tokens for each in found] == [
+            tokens for _, tokens in every_translation(network, 6, reach, length_penalty)[:2]
+        ]
+        stopped_early += steps < 10
+    assert stopped_early
 
 
 def test_the_search_goes_on_past_the_first_to_end():

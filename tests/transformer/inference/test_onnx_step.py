@@ -9,7 +9,7 @@ import torch
 
 from transformer.config import Sampling
 from transformer.inference.generation import continuations
-from transformer.inference.onnx_step import STEPS_TO_REPAY, Exported
+from transformer.inference.onnx_step import STEPS_TO_REPAY, OnnxStep
 from transformer.network.cache import KVCache
 
 from ..conftest import DESIGNS, random_network
@@ -21,11 +21,11 @@ pytest.importorskip("onnxruntime")
 @torch.no_grad()
 def test_the_graph_gives_the_networks_logits(design):
     network, labels = random_network(**DESIGNS[design]), torch.tensor([[[1, 3]]])
-    exported = Exported.if_it_pays(network, STEPS_TO_REPAY + 1)
+    onnx_step = OnnxStep.if_worthwhile(network, STEPS_TO_REPAY + 1)
     for batch in (1, 3):
         tokens, cache = torch.randint(50, (batch, 16)), KVCache(16)
         network(tokens[:, :5], labels, cache)
-        step = exported.going_on_from(cache, labels)
+        step = onnx_step.continuing(cache, labels)
         logits = np.stack([step(tokens[:, [place]].numpy()).copy() for place in range(5, 16)], axis=1)
         expected = network.head.logits(network(tokens, labels))[:, 5:]
         np.testing.assert_allclose(logits, expected, atol=1e-4, rtol=1e-4)
@@ -33,15 +33,15 @@ def test_the_graph_gives_the_networks_logits(design):
 
 def test_it_is_made_once_it_pays_and_again_when_the_weights_change():
     network = random_network()
-    assert Exported.if_it_pays(network, STEPS_TO_REPAY) is None
-    first = Exported.if_it_pays(network, 1)
-    assert first is Exported.if_it_pays(network, 1) is not None
+    assert OnnxStep.if_worthwhile(network, STEPS_TO_REPAY) is None
+    first = OnnxStep.if_worthwhile(network, 1)
+    assert first is OnnxStep.if_worthwhile(network, 1) is not None
     network.load_state_dict(random_network(positions="none").state_dict())
-    assert Exported.if_it_pays(network, 1) is None
+    assert OnnxStep.if_worthwhile(network, 1) is None
 
 
 def test_heads_that_the_runtime_cannot_take_stay_in_torch():
-    assert Exported.if_it_pays(random_network(heads=8), 10_000) is None
+    assert OnnxStep.if_worthwhile(random_network(heads=8), 10_000) is None
 
 
 def test_the_text_is_the_same_past_the_context_and_from_several_threads(trained):

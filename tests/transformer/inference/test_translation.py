@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 
 from transformer import models
 from transformer.config import Budget, Decoding, ModelConfig, TokenizerConfig, TrainingConfig
-from transformer.cpu.loss import IGNORED
+from transformer.cpu.layers import fast_attention
 from transformer.errors import UserError
-from transformer.inference.segments import Reach
+from transformer.inference.segments import LengthLimits
 from transformer.language_model import LanguageModel
-from transformer.network.attention import attention, fast_attention
+from transformer.network.attention import attention
 from transformer.pretrained.hub import pretrained_tokenizer
-from transformer.tokens.casual import typings
+from transformer.protocol import IGNORED
+from transformer.tokens.casual import casual_variants
 from transformer.tokens.pair_tokenizer import END, PAD, START, UNKNOWN, PairTokenizer
 from transformer.training.pair_batches import Pairs
 from transformer.training.sizing import plan_training
@@ -74,7 +75,7 @@ def test_an_epoch_has_each_pair_once_in_batches_of_one_length(pair_tokens):
 
 
 def test_it_translates_unseen_sentences_however_they_are_typed(translator):
-    for typed in zip(*map(typings, SOURCES), strict=True):
+    for typed in zip(*map(casual_variants, SOURCES), strict=True):
         assert sum(ours == theirs for ours, theirs in zip(translator.translate(typed), TARGETS, strict=True)) >= 36
     assert translator.forced_scores(SOURCES, TARGETS)["token_accuracy"] > 0.98
 
@@ -99,7 +100,7 @@ def test_alternatives_are_distinct_and_start_with_the_best(translator):
 
 @given(st.text(alphabet="ab .,!。、", max_size=200), st.integers(1, 3), st.integers(1, 30))
 def test_pieces_are_within_reach_and_lose_nothing(line, sentences, tokens):
-    pieces = Reach(sentences, tokens).pieces(line, len)
+    pieces = LengthLimits(sentences, tokens).pieces(line, len)
     assert "".join(pieces).replace(" ", "") == line.replace(" ", "")
     assert all(0 < len(piece) <= tokens for piece in pieces)
 

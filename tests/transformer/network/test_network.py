@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from transformer.network.attention import Attention, attention, causal_mask, fast_attention
+from transformer.network.attention import SelfAttention, attention, causal_mask, fused_attention
 from transformer.network.cache import KVCache
 from transformer.network.positions import rotate, rotations, sinusoids
 
@@ -24,12 +24,12 @@ def test_attention_is_the_textbook_formula_by_either_route():
     queries, keys, values = torch.randn(3, 1, 1, 7, 8)
     expected = textbook(queries[0, 0], keys[0, 0], values[0, 0])
     torch.testing.assert_close(attention(queries, keys, values, causal_mask(7, 7, "cpu"))[0, 0], expected)
-    torch.testing.assert_close(fast_attention(queries, keys, values)[0, 0], expected)
+    torch.testing.assert_close(fused_attention(queries, keys, values)[0, 0], expected)
 
 
 @torch.no_grad()
 def test_the_layer_is_separate_heads_side_by_side():
-    layer: Attention = random_network().blocks[0].attention
+    layer: SelfAttention = random_network().blocks[0].attention
     x, rotation = torch.randn(1, 5, 32), rotations(5, 16)
     queries, keys, values = layer.query_key_value(x[0]).split(32, dim=-1)
     heads = [
@@ -41,6 +41,17 @@ def test_the_layer_is_separate_heads_side_by_side():
         for head in (slice(0, 16), slice(16, 32))
     ]
     torch.testing.assert_close(layer(x, rotation)[0], layer.output(torch.cat(heads, dim=-1)))
+
+
+@pytest.mark.parametrize(
+    ("name", "spelled_out"),
+    [("gpt2", {"positions": "learned", "tied": True}), ("original", {"positions": "sinusoidal", "activation": "relu"})],
+)
+def test_a_named_design_is_classic_blocks_with_some_options(name, spelled_out):
+    named, classic = random_network(blocks=name), random_network(blocks="classic", **spelled_out)
+    tokens = torch.randint(50, (2, 16))
+    assert torch.equal(named.next_logits(tokens), classic.next_logits(tokens))
+    assert not torch.equal(named.next_logits(tokens), random_network(blocks="classic").next_logits(tokens))
 
 
 def test_rotary_scores_depend_only_on_distance():

@@ -75,6 +75,6 @@ def test_a_tokenizer_file_is_used_as_it_is(tokens, tmp_path):
 @given(st.lists(st.text(" \n\t\u00a0\u2003\x1cab'1.日", max_size=30), min_size=1, max_size=3))
 def test_encoding_each_word_once_gives_the_same_tokens(texts):
     tokenizer = fit_tokenizer(["a  b \n\n ab  \n a's 11 ..  \t\n"] * 9, TokenizerConfig(vocabulary=300))
-    with patch.multiple("transformer.tokenizer", MANY_CHARACTERS=0, MOST_WORDS_KEPT=4):
+    with patch.multiple("transformer.tokens.tokenizer", MANY_CHARACTERS=0, MOST_WORDS_KEPT=4):
         by_word, one_by_one = tokenizer.encode(texts), [tokenizer.encode([text])[0] for text in texts]
     assert by_word == one_by_one == tokenizer.encode(texts)

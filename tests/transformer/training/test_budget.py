@@ -24,7 +24,8 @@ def clock(monkeypatch):
         return real_step(trainer, total_loss)
 
     now, real_step = SimpleNamespace(seconds=1000.0), loop.Trainer.step
-    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: now.seconds))
+    for module in ("loop", "clock"):
+        monkeypatch.setattr(f"transformer.training.{module}.time", SimpleNamespace(monotonic=lambda: now.seconds))
     monkeypatch.setattr(loop.Trainer, "step", step)
     return now
 

@@ -14,7 +14,7 @@ import torch
 from transformer.config import Budget
 from transformer.errors import DamagedError, UserError
 from transformer.training import loop
-from transformer.training.checkpoint import standing_in
+from transformer.training.checkpoint import read_state
 from transformer.training.distributed.launch import torchrun_arguments
 from transformer.training.train import train
 
@@ -83,7 +83,7 @@ def test_a_checkpoint_that_cannot_be_written_leaves_the_last_one(tokens, checkpo
         pytest.raises(OSError, match="Could not write"),
     ):
         train(tokens, run, checkpoint=checkpoint)
-    assert (list(checkpoint.parent.iterdir()), standing_in(checkpoint).step) == ([checkpoint], 16)
+    assert (list(checkpoint.parent.iterdir()), read_state(checkpoint).step) == ([checkpoint], 16)
 
 
 @pytest.mark.parametrize("harm", [cut_short, emptied, flipped])

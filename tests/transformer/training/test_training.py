@@ -7,14 +7,14 @@ import pytest
 import torch
 
 from transformer.config import Budget, ModelConfig, TrainingConfig
-from transformer.cpu.loss import IGNORED
 from transformer.devices import can_compile, choose_device
 from transformer.errors import UserError
 from transformer.language_model import LanguageModel
+from transformer.protocol import IGNORED
 from transformer.tokens.steering import Labels, Passage
 from transformer.tokens.token_folder import Stream
 from transformer.training.batches import Windows
-from transformer.training.gradients import accumulate_gradients, learner, mean_loss
+from transformer.training.gradients import accumulate_gradients, for_all_ranks, mean_loss
 from transformer.training.optimizers import Optimizers, orthogonalize, rate_factor
 from transformer.training.sizing import plan_training
 from transformer.training.train import train
@@ -40,7 +40,7 @@ def test_every_design_learns_with_every_optimizer_and_loads_again(tokens, tmp_pa
     loaded, text = LanguageModel.load(tmp_path, "cpu"), [sentences(50, 1234)]
     assert loaded.score(text).bits_per_byte < 0.5 * unigrams(tokens, text)
     assert same_weights(loaded, model)
-    assert (loaded.network.head.output.weight is loaded.network.embedding.tokens.weight) == (design == "gpt-2")
+    assert (loaded.network.head.output.weight is loaded.network.embedding.tokens.weight) == (design == "gpt2")
 
 
 def test_a_seed_reproduces_a_run_bit_for_bit(tokens):
@@ -55,7 +55,7 @@ def test_accumulation_gives_the_gradient_of_one_large_batch(tokens):
     gradients = []
     for accumulation in (1, 3):
         network, pieces = random_network(), plan(tokens, accumulation=accumulation, precision="float32")
-        accumulate_gradients(learner(network, pieces), (inputs, torch.ones(7, 1, 2, dtype=int), targets), pieces)
+        accumulate_gradients(for_all_ranks(network, pieces), (inputs, torch.ones(7, 1, 2, dtype=int), targets), pieces)
         gradients.append([parameter.grad for parameter in network.parameters()])
     torch.testing.assert_close(*gradients)
 
@@ -176,7 +176,7 @@ def test_a_saved_model_loads_whole(trained, tmp_path):
 
 
 def test_the_package_imports_no_pipeline_library():
-    check = "import sys, transformer.training; print({'mlflow', 'prefect', 'pydantic'} & set(sys.modules))"
+    check = "import sys, transformer.training.train; print({'mlflow', 'prefect', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
 
 

@@ -45,11 +45,11 @@ def torchrun_arguments(config: TrainingConfig, host: object) -> list[str]:
 def train_on_ranks(
     tokens: Path,
     plan: Plan,
-    parent: models.Model | None,
+    parent: models.AnyModel | None,
     report: Callable[[Progress], None],
     started: float,
     checkpoint: Path | None,
-) -> models.Model:
+) -> models.AnyModel:
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         if parent:
@@ -68,7 +68,7 @@ def train_on_ranks(
 def _run(folder: Path, config: TrainingConfig, report: Callable[[Progress], None]) -> None:
     variables = {
         "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // config.processes)),
-        "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path(__file__).parents[1])])),
+        "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path(__file__).parents[3])])),
     }
     if config.hosts == 1:
         variables |= {STORE_VARIABLE: str(folder / "store"), "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1"}

@@ -3,8 +3,7 @@
 import torch
 import torch.distributed as dist
 
-from ...cpu.loss import IGNORED
-from ..batches import Batch
+from ...protocol import IGNORED, Batch
 
 
 def is_distributed() -> bool:

@@ -1,0 +1,64 @@
+"""What the training loop, the scorer and the gate know of a model. Any model that provides this works with them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+import torch
+from torch import Tensor, nn
+
+IGNORED = -100  # a target that costs nothing, such as padding
+
+Batch = tuple[Tensor, Tensor, Tensor]
+"""The network's two inputs, then the targets. Each has a row for every example."""
+
+Role = Literal["blocks", "embedding", "labels", "head", "vectors"]
+"""What a parameter is for, which decides its optimizer and its learning rate."""
+
+
+class Network(nn.Module, ABC):
+    """Calling a network on a batch's two inputs gives a vector for each position: (batch, tokens, width)."""
+
+    @property
+    @abstractmethod
+    def context(self) -> int:
+        """The most tokens that it reads at once."""
+
+    @abstractmethod
+    def target_losses(self, vectors: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+        """The loss of each target in nats, from its row of (targets, width).
+
+        This is apart from the call so that a scorer can skip the output layer, which is costly, where it has no target.
+        """
+
+    @abstractmethod
+    def parameter_groups(self) -> dict[Role, list[nn.Parameter]]:
+        """The parameters to train."""
+
+    def losses(self, inputs: Tensor, more_inputs: Tensor | None, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+        return self.target_losses(self(inputs, more_inputs).flatten(0, 1), targets.flatten(), smoothing)
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def size(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+
+class Model(Protocol):
+    """A network with its tokenizer: text in, text out."""
+
+    @property
+    def network(self) -> Network: ...
+
+    @property
+    def pretraining(self) -> str:
+        """The hub model that the weights descend from, if any."""
+
+    def save(self, folder: Path | str) -> None: ...
+
+    def __call__(self, texts: Sequence[str], /, **options: Any) -> list[str]: ...
+
+    def piece_by_piece(self, text: str, /, **options: Any) -> Iterator[str]: ...
