@@ -20,7 +20,7 @@ from .orchestration.flow_run import running
 from .orchestration.progress import say, shared_progress_bar
 from .recipes.as_yaml import explained
 from .recipes.recipe import Recipe, dotted
-from .tracking.artifacts import RECIPE
+from .tracking.artifacts import RECIPE, WEIGHTS
 from .tracking.models.exposure import Exposure
 from .tracking.models.loading import load_model, load_with_exposure
 from .tracking.models.logged_model import log_model
@@ -71,6 +71,7 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
     run.log_file(data.text.facts_file)
 
     with log, shared_progress_bar("Training") as show, TemporaryDirectory() as folder:
+        weights = Path(folder, WEIGHTS)  # the logged model takes this name for it
 
         def report(now: Progress) -> None:
             log.add({"train_loss": now.loss, "validation_loss": now.validation_loss}, now.step)
@@ -82,13 +83,13 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
 
         show(None, "is compiling the network first" if plan.training.compile else "")
         model = training.train(open_tokens(data.tokens), plan, parent, report, started, log.checkpoint)
-        model.save(Path(folder))
-        Exposure(data.text.fingerprints(TRAIN, VALIDATION), inherited.everything()).save(Path(folder))
-        checksums.record_all(Path(folder))
+        model.save(weights)
+        Exposure(data.text.fingerprints(TRAIN, VALIDATION), inherited.everything()).save(weights)
+        checksums.record_all(weights)
         log.add({"train_seconds": earlier.seconds + time.monotonic() - started, "parameters": model.network.size()})
         log.finish()
         objective = objective_of(recipe)
-        log_model(run, Path(folder), objective.OPTIONS, objective.EXAMPLE)
+        log_model(run, weights, objective.OPTIONS, objective.EXAMPLE)
 
 
 def _announce(plan: Plan, data: Prepared, step: int) -> None:

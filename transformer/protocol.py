@@ -1,9 +1,9 @@
 """What the training loop, the scorer and the gate know of a model. Any model that provides this works with them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -57,8 +57,8 @@ class Model(Protocol):
     def pretraining(self) -> str:
         """The hub model that the weights descend from, if any."""
 
-    def save(self, folder: Path | str) -> None: ...
+    def save(self, folder: Path | str) -> None:
+        """As a folder that `transformer.load` opens."""
 
-    def __call__(self, texts: Sequence[str], /, **options: Any) -> list[str]: ...
-
-    def piece_by_piece(self, text: str, /, **options: Any) -> Iterator[str]: ...
+    def __call__(self, texts: Sequence[str], /) -> list[str]:
+        """Each text's continuation or translation. A model may take options too."""

@@ -108,7 +108,7 @@ def test_pieces_are_within_reach_and_lose_nothing(line, sentences, tokens):
 def test_a_saved_translator_loads_whole(translator, tmp_path):
     translator.save(tmp_path)
     loaded = models.load(tmp_path, "cpu")
-    assert (loaded.reach, loaded.languages) == (translator.reach, ("en", "fr"))
+    assert (loaded.limits, loaded.languages) == (translator.limits, ("en", "fr"))
     assert loaded.translate(SOURCES) == translator.translate(SOURCES)
     with pytest.raises(UserError, match="holds a translator"):
         LanguageModel.load(tmp_path)
