@@ -32,17 +32,28 @@ def test_a_notebook_runs_draws_and_learns(name):
     assert [each["text"] for each in outputs if each.get("name") == "stderr" and "font cache" not in each["text"]] == []
 
 
-def test_the_reading_guide_names_every_file_and_only_real_functions():
+def test_the_reading_guide_names_all_of_the_network_and_only_real_files_and_functions():
     guide, module = (CHECKOUT / "docs" / "reading.md").read_text(encoding="utf-8"), None
-    files = {path.name for path in (CHECKOUT / "transformer").glob("*.py")} - {"__init__.py", "errors.py"}
-    assert set(re.findall(r"`(\w+\.py)`", guide)) == files
-    for file, names in re.findall(r"^\|(?: `(\w+)\.py`)? \| (`.*?`) \| .* \|$", guide, re.MULTILINE):
-        module = import_module(f"transformer.{file}") if file else module
+    package = CHECKOUT / "transformer"
+    named = {package / name for name in re.findall(r"`([\w/]+\.py|\w+/)`", guide)}
+    assert all(path.exists() for path in named)
+    assert set(package.glob("network/[a-z]*.py")) | set(package.glob("[a-z]*/")) - {package / "network"} <= named
+    rows = re.findall(r"^\|(?: `([\w/]+)\.py`)? \| (`.*?`) \| .* \|$", guide, re.MULTILINE)
+    assert len(rows) > 20
+    for file, names in rows:
+        module = import_module(f"transformer.{file.replace('/', '.')}") if file else module
         assert all(reduce(getattr, name.split("."), module) for name in re.findall(r"`([\w.]+)`", names))
 
 
+def test_every_source_file_that_the_architecture_names_exists():
+    page = (CHECKOUT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    names = re.findall(r"`([\w/]+\.py)`", page)
+    assert names
+    assert [name for name in names if not ((CHECKOUT / name).exists() or (CHECKOUT / "tasks" / name).exists())] == []
+
+
 def test_every_link_in_the_manual_leads_somewhere():
-    for page in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]:
+    for page in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
             target = page.parent / file if file else page
             assert target.exists(), (page.name, file)

@@ -33,7 +33,7 @@ def test_the_commands_work_and_print_no_warnings(tmp_path, corpora):
     subprocess.run(["git", "clone", "--quiet", CHECKOUT, clone.workspace], check=True)
     programs = environment_without_hustings(clone.workspace / ".venv")
     subprocess.run([programs / "python", "-m", "pip", "install", "-q", "--no-deps", "-e", clone.workspace], check=True)
-    (clone.workspace / ".venv" / "installed").touch()
+    (clone.workspace / ".venv" / "runs").touch()
     write_json(clone.workspace / "mine.json", speeches(100))
 
     blocks = re.findall("```sh\n(.*?)```", (clone.workspace / "README.md").read_text(encoding="utf-8"), re.DOTALL)
