@@ -11,7 +11,7 @@ from tasks.corpus.conversion import build_corpus
 from tasks.corpus.fingerprints import fingerprint, share_found
 from tasks.corpus.ledger import visible_length
 from tasks.corpus.overlap import OVERLAP, overlapping_pairs
-from tasks.corpus.splits import SplitConfig
+from tasks.corpus.splits import SplitConfig, divide
 
 from ..speeches import speeches, write_json
 
@@ -150,3 +150,9 @@ def test_a_text_of_many_blocks_comes_back_whole(corpus_of, monkeypatch):
 def test_a_cap_limits_the_training_documents(corpus_of):
     whole, capped = (Counter(sides(corpus_of(speeches(150), max_examples=cap)).values()) for cap in (0, 20))
     assert capped == {**whole, "train": 20}
+
+
+def test_the_ends_of_documents_that_overlap_others_are_not_held_out():
+    shared, _, alone = divide([1000] * 3, ["train"] * 3, [True, True, False], SplitConfig(validation=0.1, test=0.2))
+    assert shared == {"train": (0, 1000)}
+    assert alone == {"train": (0, 700), "validation": (700, 800), "test": (800, 1000)}

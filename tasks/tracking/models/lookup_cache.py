@@ -14,13 +14,13 @@ FILE = "lookups.json"
 
 
 def database_stamp(workspace: Workspace) -> str:
-    """It changes with every write. SQLite counts the writes in its file's first bytes."""
+    """It changes when the workspace moves, and with every write, which SQLite counts in its file's first bytes."""
     if not (workspace.database and workspace.database.exists()):
         return ""
     with workspace.database.open("rb") as file:
         header = file.read(100).hex()
     files = sorted(workspace.database.parent.glob(f"{workspace.database.name}*"))
-    return digest(header, [(file.name, file.stat().st_mtime_ns) for file in files if file.suffix != ".db-journal"])
+    return digest(header, [(str(file), file.stat().st_mtime_ns) for file in files if file.suffix != ".db-journal"])
 
 
 def recall(workspace: Workspace, stamp: str, model: str) -> Path | None:

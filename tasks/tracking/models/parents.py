@@ -45,8 +45,7 @@ def given_tokenizer(
 ) -> Iterator[tuple[Tokenizer | None, Path | None]]:
     """A pretrained tokenizer, or the folder that holds the parent's. Its weights mean nothing under another."""
     if not parent or parent.startswith(HUB_PREFIX):
-        if parent:
-            _require_same_task(recipe, parent, "")
+        require(not (parent and recipe.direction), f"A translator cannot start from {parent}. Name one of your own.")
         name = parent or recipe.tokenizer.pretrained
         yield pretrained_tokenizer(name) if name else None, None
         return
@@ -57,5 +56,5 @@ def given_tokenizer(
 
 
 def _require_same_task(recipe: Recipe, parent: str, direction: str) -> None:
-    problem = f"This recipe is {task_of(recipe.direction)}, and Hustings reads {parent} as {task_of(direction)}."
+    problem = f"{parent} is {task_of(direction)}, and this recipe is {task_of(recipe.direction)}."
     require(direction == recipe.direction, f"{problem} Change start_from.")

@@ -14,6 +14,7 @@ def elsewhere(tmp_path):
     return Shell(tmp_path / "elsewhere")
 
 
+@pytest.mark.slow
 def test_training_needs_no_server_and_leaves_nothing_outside_the_workspace(elsewhere, tmp_path):
     write_json(elsewhere.workspace / "mine.json", speeches(100))
     command = ["ingest-train", "--source", "mine.json", "--name", "007", "--steps", 150, *TINY_FLAGS, "--json"]
@@ -48,6 +49,7 @@ def test_a_mistake_gets_a_short_message_before_any_work(elsewhere, arguments, hi
     assert list(elsewhere.workspace.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_failure_inside_the_flow_shows_no_traceback(shell):
     (shell.workspace / "broken.json").write_text("[{")
     assert "broken.json is not valid JSON" in shell.refusal("ingest-train", "--source", "broken.json")
@@ -81,6 +83,7 @@ def test_convert_prints_documents_and_reports_drops(elsewhere):
     assert elsewhere("hustings", "convert", "a.json", "--text").stdout == "“Café”\n\n日本\n\n\nTwo\n"
 
 
+@pytest.mark.slow
 def test_every_interface_writes_the_same_text(champion, shell, elsewhere):
     options = ["The Congress", "--max-tokens", 30, "--seed", 7]
     model = mlflow.pyfunc.load_model("models:/shared/1")
@@ -93,6 +96,7 @@ def test_every_interface_writes_the_same_text(champion, shell, elsewhere):
     assert "not empty" in shell.refusal("export", "shared/1", elsewhere.workspace / "exported")
 
 
+@pytest.mark.slow
 def test_evaluate_gives_the_flows_score_on_the_flows_test_split(champion, shell):
     lines = shell("hustings", "convert", "shared.json").stdout.splitlines()
     write_json(shell.workspace / "test.json", [each for each in map(json.loads, lines) if each["split"] == "test"])
@@ -100,6 +104,7 @@ def test_evaluate_gives_the_flows_score_on_the_flows_test_split(champion, shell)
     assert {name: scores[name] for name in champion.metrics} == pytest.approx(champion.metrics)
 
 
+@pytest.mark.slow
 def test_promote_and_rollback_move_the_champion(run_flow, shell):
     def aliases():
         rows = json.loads(shell("hustings", "models", "--json").stdout)

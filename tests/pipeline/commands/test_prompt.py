@@ -32,6 +32,7 @@ def answer(child, typed):
     return child.before.partition("\n")[2]
 
 
+@pytest.mark.slow
 def test_it_offers_the_models_and_remembers_prompts(champion, shell):
     options = ["--temperature", "0", "--max-tokens", "12"]
     with terminal(shell, *options) as child:
@@ -49,6 +50,7 @@ def test_it_offers_the_models_and_remembers_prompts(champion, shell):
         assert answer(child, UP) == first
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_text_and_not_the_program(shell):
     with terminal(shell, "--untrained", "heine", "--max-tokens", "1000000", "--top-k", "5") as child:
         child.expect("> ")

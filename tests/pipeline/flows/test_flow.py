@@ -102,6 +102,7 @@ def test_the_gate_leaves_out_what_either_model_saw(run_flow):
     assert f"on {len(test - seen)} unseen texts" in grown.reason
 
 
+@pytest.mark.slow
 def test_another_corpus_does_not_take_the_alias(run_flow):
     run_flow("mine", speeches(100))
     other = run_flow("mine", speeches(100, offset=6000), steps=400)

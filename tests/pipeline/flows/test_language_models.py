@@ -13,6 +13,7 @@ from ...speeches import speeches
 from ..conftest import TINY, here, tags_of
 
 
+@pytest.mark.slow
 def test_models_with_different_tokenizers_challenge_each_other(run_flow):
     def run(**settings):
         return run_flow("rivals", speeches(100), **settings)
@@ -27,6 +28,7 @@ def test_models_with_different_tokenizers_challenge_each_other(run_flow):
     assert blind.metrics["unknown_share"] > 0.5 > words.metrics["unknown_share"] > pairs.metrics["unknown_share"] == 0
 
 
+@pytest.mark.slow
 def test_a_model_can_keep_starting_from_its_own_champion(run_flow):
     def run(records):
         return run_flow("continual", records, start_from="continual")
@@ -40,6 +42,7 @@ def test_a_model_can_keep_starting_from_its_own_champion(run_flow):
     assert len({load_model(here(), f"continual/{number}", "cpu").tokenizer.as_json() for number in (1, 2)}) == 1
 
 
+@pytest.mark.slow
 def test_no_test_is_taken_from_what_an_ancestor_saw(run_flow, champion):
     child = run_flow("child", speeches(100, offset=6000), start_from="shared")
     grandchild = run_flow("grandchild", speeches(150), start_from="child", test=0.3)
@@ -49,6 +52,7 @@ def test_no_test_is_taken_from_what_an_ancestor_saw(run_flow, champion):
     assert run_flow("child", speeches(100, offset=6000), start_from="shared", steps=400).promoted
 
 
+@pytest.mark.slow
 def test_steering_is_the_same_through_every_interface(champion, shell):
     settings = {"speaker": "Abraham Lincoln", "year": 1862, "seed": 3, "sentences": 1, "repetition_penalty": 1.2}
     prompts = ["The Union", "We"]
@@ -60,6 +64,7 @@ def test_steering_is_the_same_through_every_interface(champion, shell):
     assert "Abraham Lincoln" in shell.refusal("generate", "shared", "We", "--speaker", "Lincon")
 
 
+@pytest.mark.slow
 def test_random_weights_need_no_corpus_and_no_registry(shell):
     text = shell("hustings", "generate", "--untrained", "speeches-word", "We the", "--max-tokens", 30).stdout
     assert text.startswith("We the ")

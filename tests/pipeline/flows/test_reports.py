@@ -55,6 +55,7 @@ def test_a_translators_report_and_summary_show_its_translations(translator, clie
     assert translator.reason in text_of(summary)
 
 
+@pytest.mark.slow
 def test_the_reports_command_gives_the_same_model(marked_up, shell):
     page = BeautifulSoup(report_of_model(here(), "marked/1"), "html.parser")
     command = shlex.split(page.find("h2", string="To train it again").find_next("pre").text)
@@ -86,6 +87,7 @@ def test_markdown_keeps_text_as_text(marked_up, client):
     assert not summary(["img", "blink", "a"])
 
 
+@pytest.mark.slow
 def test_the_commands_write_pages_and_pictures(champion, translator, shell):
     shell("hustings", "export", "shared", "reported")
     shell("hustings", "report", "./reported", "--out", "pages/shared.html")

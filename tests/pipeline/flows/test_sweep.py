@@ -18,6 +18,7 @@ from ...speeches import serving, speeches, tarball, write_json
 from ..conftest import TINY, TINY_FLAGS, TRANSLATING, artifact, here
 
 
+@pytest.mark.slow
 def test_a_sweep_survives_a_failed_trial_and_a_stop_and_gates_only_the_winner(run_flow, monkeypatch):
     def run():
         grid = {"vocabulary": [311, 333], "learning_rate": [0.02, 1e30, 1e-4]}

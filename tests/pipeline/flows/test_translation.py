@@ -27,6 +27,7 @@ def test_a_translator_is_trained_scored_and_crowned(translator):
     assert len(translator.samples) == 10
 
 
+@pytest.mark.slow
 def test_every_interface_gives_the_same_translations(translator, shell):
     lines = [source for source, _ in UNSEEN] + ["", "   ", "Café\u2028日本"]
     expected = mlflow.pyfunc.load_model("models:/toy@champion").predict(lines, params={"beam": 2})
@@ -47,6 +48,7 @@ def test_evaluate_gives_the_flows_scores_on_the_flows_test_split(translator, she
     assert {name: scores[name] for name in translator.metrics} == pytest.approx(translator.metrics, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_chrf_decides_and_another_direction_or_task_never_takes_the_alias(run_flow, shell):
     source = write(shell.workspace / "duel.tsv", tsv(pairs(600)))
     run_flow("duel", source, steps=25, **TRANSLATING)

@@ -58,6 +58,7 @@ def test_a_dead_holders_lease_is_given_back_and_a_live_ones_is_not(own, client, 
         assert (holders(client, "dead"), holders(client, "alive")) == (0, 1)
 
 
+@pytest.mark.slow
 def test_a_rollback_need_not_wait_for_the_gate_which_then_judges_anew(own, run_flow, monkeypatch):
     def judge(candidate, champion, *rest):
         rivals.append(champion.number)

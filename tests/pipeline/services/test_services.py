@@ -24,6 +24,7 @@ def processes_within(folder):
     return [each for each in psutil.process_iter(["cwd"]) if Path(each.info["cwd"] or "/").is_relative_to(folder)]
 
 
+@pytest.mark.slow
 def test_the_deployment_runs_on_the_worker(shell, run_flow):
     write_json(shell.workspace / "corpora" / "mine.json", speeches(100))
     deployment_run(shell, source="corpora/mine.json", name="deployed", steps=150, overrides=TINY)
@@ -68,6 +69,7 @@ def test_mlflow_refuses_a_foreign_web_page(shell):
     assert "Access-Control-Allow-Origin" not in requests.get(f"{mlflow_url(shell)}/version", headers=foreign).headers
 
 
+@pytest.mark.slow
 def test_a_sources_secrets_reach_its_server_and_no_record(shell, client):
     with serving(tarball(speeches(100))) as server:
         command = ["ingest-train", "--source", f"{server.url}?key=QUERYSECRET", "--name", "private", "--steps", 2]
@@ -96,6 +98,7 @@ def test_a_secret_given_to_a_deployment_leaves_the_runs_parameters(shell, client
     assert not re.search(r"k=SEC|SEC/RET", (shell.workspace / ".hustings" / "worker.log").read_text())
 
 
+@pytest.mark.slow
 def test_the_flow_works_through_an_mlflow_server(run_flow, remote_mlflow):
     assert run_flow("remote", speeches(100)).promoted
     assert not run_flow("remote", speeches(100)).trained

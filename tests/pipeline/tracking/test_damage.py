@@ -96,6 +96,7 @@ def test_a_damaged_champion_is_named_by_commands_and_then_trained_again(own, run
     assert Registry(here(), "frail").aliases() == {"champion": 2}
 
 
+@pytest.mark.slow
 def test_a_challenger_succeeds_a_champion_whose_files_are_gone(run_again):
     assert not run_again(steps=80).promoted
     shutil.rmtree(file_of("frail", "MLmodel").parent)
@@ -104,6 +105,7 @@ def test_a_challenger_succeeds_a_champion_whose_files_are_gone(run_again):
     assert load_model(here(), "frail", "cpu").generate(["We"])[0].startswith("We")
 
 
+@pytest.mark.slow
 def test_a_recipe_that_starts_from_its_damaged_champion_starts_from_the_one_before(run_again):
     assert run_again(start_from="frail").promoted
     cut_short(file_of("frail/2", "weights.safetensors"))

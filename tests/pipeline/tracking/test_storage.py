@@ -18,6 +18,7 @@ def test_a_versions_weights_are_stored_once(champion):
     assert len(list((here().artifacts / "shared").rglob("weights.safetensors"))) == 1
 
 
+@pytest.mark.slow
 def test_a_remembered_folder_needs_no_mlflow_and_never_outlasts_a_moved_alias(champion, own, run_flow):
     def folder():
         return registered_files(own, "moving")

@@ -27,6 +27,7 @@ def files_in(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_a_copy_and_a_move_keep_working_and_never_write_to_the_old_place(own, run_flow, tmp_path, monkeypatch):
     source = write_json(tmp_path / "a.json", speeches(100))
     first = run_flow("nomad", source)
@@ -68,6 +69,7 @@ def test_two_versions_in_one_process_each_run_their_own_code(champion, run_flow,
     assert [model.predict(["We"])[0] == "edited" for model in models] == [False, True, False]
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_the_run_goes_on_later(run_flow, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(train.Exposure, "save", lambda *_: open("/dev/full", "wb", buffering=0).write(b"x"))  # noqa: PTH123, SIM115
@@ -78,6 +80,7 @@ def test_a_full_disk_is_named_and_the_run_goes_on_later(run_flow, monkeypatch):
     assert run_flow("cramped", speeches(100)).run_id == failed.id
 
 
+@pytest.mark.slow
 def test_prune_frees_only_what_nothing_needs(own, run_flow, tmp_path, monkeypatch):
     def folders(run_id):
         return set(Run(here(), run_id).lineage.folders.split())

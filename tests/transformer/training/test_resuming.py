@@ -19,7 +19,7 @@ from transformer.training.distributed.launch import torchrun_arguments
 from transformer.training.train import train
 
 from ...damage import cut_short, emptied, flipped
-from ..conftest import plan
+from ..conftest import plan, sentences, token_folder
 
 
 @pytest.fixture
@@ -55,6 +55,18 @@ def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(request, corpus, train
     resumed = train(tokens, run, report=reports.append, checkpoint=checkpoint)
     assert reports[0].step == 17
     assert_same_weights(resumed, train(tokens, run), rtol=0, atol=0)
+
+
+def test_a_resumed_run_remembers_its_best_weights_and_its_patience(tmp_path, checkpoint):
+    splits = {"train": [sentences(30, 0)], "validation": ["Quite unlike anything in training, surely. " * 5]}
+    tokens, unbroken_reports, reports = token_folder(tmp_path, splits), [], []
+    run = plan(tokens, Budget(steps=100), patience=6)
+    unbroken = train(tokens, run, report=unbroken_reports.append)
+    best = min((each for each in unbroken_reports if each.validation_loss), key=lambda each: each.validation_loss)
+    assert best.step < stop_part_way(tokens, run, checkpoint).step < unbroken_reports[-1].step < 100
+
+    assert_same_weights(train(tokens, run, report=reports.append, checkpoint=checkpoint), unbroken, rtol=0, atol=0)
+    assert reports[-1].step == unbroken_reports[-1].step
 
 
 def test_a_resumed_run_gets_the_rest_of_its_minutes(tokens, checkpoint):
@@ -102,7 +114,8 @@ def test_a_batch_too_large_for_memory_names_the_remedy(tokens):
         train(tokens, run)
 
 
-@pytest.mark.parametrize("corpus", ["tokens", pytest.param("pair_tokens", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("corpus", ["tokens", "pair_tokens"])
+@pytest.mark.slow
 def test_two_ranks_match_one_process_at_the_same_global_batch(request, corpus):
     tokens, reports = request.getfixturevalue(corpus), []
     # 1,000 pairs in batches of 111 leave one of a single pair, and a rank with none.

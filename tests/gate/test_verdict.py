@@ -1,20 +1,10 @@
 import numpy as np
 import pytest
 
-import hustings
-from hustings.commands import status
 from tasks.gate.comparison import Comparison
 from tasks.gate.verdict import Candidate, Champion, decide
-from tasks.metrics.tally import BITS_PER_BYTE, Tally
-from tasks.tracking.pruning import prunable
-from tasks.tracking.registry import Registry
-from tasks.tracking.runs import Run
-from tasks.tracking.store import connect
+from tasks.metrics.tally import BITS_PER_BYTE, CHRF, Tally
 from tasks.tracking.tags import Lineage
-from transformer.errors import UserError
-
-from ...speeches import speeches
-from ..conftest import here
 
 
 def lineage(recipe, characters):
@@ -68,36 +58,10 @@ def test_the_interval_matches_the_standard_error_of_paired_documents():
     assert comparison.interval == pytest.approx(expected, abs=0.15 * half_width)
 
 
-def test_rollback_retraces_every_promotion_that_still_has_a_version(champion):
-    registry = Registry(here(), "history")
-    for _ in range(4):
-        registry.add(Run(here(), champion.run_id))
-    for number in (1, 2, 2, 4, 3, 2):
-        registry.promote(number)
-    connect(here()).delete_model_version("history", "4")
-    assert [registry.rollback() for _ in range(3)] == [3, 2, 1]
-    with pytest.raises(UserError, match="no earlier champion"):
-        registry.rollback()
+def test_a_clear_win_is_no_credit_against_later_ties():
+    assert decide(candidate(), holder(shortfall=0.004), trailing_by(-0.5)).shortfall == 0
 
 
-def test_status_reports_a_model_without_a_champion_and_ignores_other_peoples(own, run_flow):
-    run_flow("weak", speeches(100), steps=1)
-    for name in ("Churn model", "churn"):
-        connect(here()).create_registered_model(name)
-        connect(here()).create_model_version(name, "file:///elsewhere", tags={"test_bleu": "n/a"})
-    (problem,) = status._champions(here())["problems"]
-    assert problem.startswith("weak has no champion. Of weak/1, the gate said: It does not beat")
-    assert list(hustings.versions()["name"]) == ["churn", "weak"]
-    assert prunable(own) == []
-
-
-def test_the_verdict_explains_a_score_that_is_not_the_one_reported(own, run_flow):
-    outcome = run_flow("few", speeches(20, length=9000), steps=300)
-    assert f"Its test score, {outcome.metrics['bits_per_byte']:.4f}, differs because" in outcome.reason
-
-
-@pytest.mark.parametrize("variable", ["MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"])
-def test_databricks_is_refused(own, monkeypatch, variable):
-    monkeypatch.setenv(variable, "databricks-uc")
-    with pytest.raises(UserError, match="cannot use Databricks"):
-        connect(here())
+def test_a_higher_chrf_wins_and_a_lower_one_loses():
+    verdicts = [decide(candidate(), holder(), Comparison(score, 50, (-1, 1), 40, CHRF)) for score in (55, 45)]
+    assert [verdict.wins for verdict in verdicts] == [True, False]
