@@ -72,12 +72,13 @@ class Translation(Objective):
             )
         tokenizer.save(folder)
         for split in SPLITS:
-            PairFolder(folder).write(split, text.batches(self._standing_for(split)))
+            PairFolder(folder).write(split, text.batches(self._stored_split(split)))
 
     def examples(self, text: TextFolder, split: str) -> list[Pair]:
-        return [Pair(row["source"], row["target"]) for row in text.rows(self._standing_for(split))]
+        return [Pair(row["source"], row["target"]) for row in text.rows(self._stored_split(split))]
 
-    def _standing_for(self, split: str) -> str:
+    def _stored_split(self, split: str) -> str:
+        """With nothing held out, the training pairs serve for validation and testing too."""
         return split if self.recipe.split.holds_out else TRAIN
 
     def unseen(self, examples: Sequence[Pair], seen: Hashes) -> list[int]:

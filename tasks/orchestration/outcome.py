@@ -32,8 +32,8 @@ class Outcome:
 
     @property
     def headline(self) -> str:
-        standing = "champion" if self.promoted else "challenger" if self.trained else "unchanged"
-        return f"{self.model}/{self.version} ({standing})"
+        role = "champion" if self.promoted else "challenger" if self.trained else "unchanged"
+        return f"{self.model}/{self.version} ({role})"
 
     def record(self, trials: Sequence[Sequence[str]] = ()) -> None:
         """On the flow run: a label for `hustings status`, and a summary."""

@@ -13,7 +13,7 @@ from transformer.errors import UserError
 from ..corpus.sources.addresses import is_url, may_hold_credentials, public
 from ..workspace.outputs import digest
 
-HIDDEN = re.compile(r"[^?;#]*#(hustings-source-\w+)")
+HIDDEN = re.compile(r".*#(hustings-source-\w+)")
 
 
 def hidden(source: str) -> str:

@@ -38,12 +38,12 @@ def plotting() -> Iterator[None]:
 
 def verdict(interval: Sequence[float], higher_is_better: bool) -> Markup:
     difference, low, high = interval
-    axes, reach = _axes(1.2), 1.25 * max(abs(low), abs(high), abs(difference)) or 1
+    axes, extent = _axes(1.2), 1.25 * max(abs(low), abs(high), abs(difference)) or 1
     axes.axvline(0, color=GREY)
     axes.plot([low, high], [0, 0], color=BLUE, linewidth=3)
     axes.plot(difference, 0, "o", color=BLUE, markersize=9)
     left, right = ("its rival", "this model") if higher_is_better else ("this model", "its rival")
-    axes.set(xlim=(-reach, reach), yticks=[], xlabel=f"←  {left} is better      |      {right} is better  →")
+    axes.set(xlim=(-extent, extent), yticks=[], xlabel=f"←  {left} is better      |      {right} is better  →")
     axes.spines["left"].set_visible(False)
     return _svg(axes)
 

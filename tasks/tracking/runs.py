@@ -46,9 +46,7 @@ class Run:
     def tagged(cls, workspace: Workspace, model: str | None, tags: dict[str, str]) -> list[Self]:
         """A model's runs, or anyone's, with these tags, newest first. The values must be hashes or ids."""
         client = connect(workspace)
-        ids = (
-            [experiment_id(workspace, model)] if model else [each.experiment_id for each in client.search_experiments()]
-        )
+        ids = [experiment_id(workspace, model)] if model else [e.experiment_id for e in client.search_experiments()]
         query = " and ".join(f"tags.`{name}` = '{value}'" for name, value in tags.items())
         return [cls(workspace, run.info.run_id) for run in client.search_runs(ids, query, order_by=["start_time DESC"])]
 

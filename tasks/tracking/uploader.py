@@ -36,14 +36,14 @@ class Uploader:
         self._closing.set()
         deadline = time.monotonic() + patience
         while self._thread.is_alive() and time.monotonic() < deadline:
-            for error in self._standing_errors():
+            for error in self._current_errors():
                 if getattr(error, "errno", None) in LASTING_FAULTS:
                     raise error
             self._thread.join(0.2)
         if self._pending:
-            raise next(iter(self._standing_errors()), TimeoutError("The server did not answer."))
+            raise next(iter(self._current_errors()), TimeoutError("The server did not answer."))
 
-    def _standing_errors(self) -> list[Exception]:
+    def _current_errors(self) -> list[Exception]:
         return [error for subject, error in self._errors.copy().items() if subject in self._pending]
 
     def __enter__(self) -> Self:

@@ -15,8 +15,8 @@ def candidate(recipe="same", characters=100):
     return Candidate(lineage(recipe, characters), None, None)
 
 
-def holder(characters=100, **standing):
-    return Champion(lineage("same", characters), None, None, 1, **standing)
+def holder(characters=100, **state):
+    return Champion(lineage("same", characters), None, None, 1, **state)
 
 
 def trailing_by(difference):

@@ -28,9 +28,8 @@ class Clock:
             return step / self.steps
         if now >= end:
             return 1.0
-        return self.spent_before + (1 - self.spent_before) * (now - self.first_step_ended) / (
-            end - self.first_step_ended
-        )
+        share_of_the_rest = (now - self.first_step_ended) / (end - self.first_step_ended)
+        return self.spent_before + (1 - self.spent_before) * share_of_the_rest
 
     def seconds_left(self, spent: float) -> float:
         now = time.monotonic()

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 
 import pytest
 import requests
@@ -14,6 +15,7 @@ import torch
 
 from hustings.services.processes import answers, free_port
 
+from ...proxy import without_websockets
 from ...speeches import speeches, write_json
 from ..conftest import TINY, TINY_FLAGS, Shell, eventually
 
@@ -158,3 +160,27 @@ def test_a_member_who_may_edit_but_not_delete_trains_and_promotes(team, tmp_path
     laptop("hustings", "promote", "edited", 2, **editor)
     versions = json.loads(laptop("hustings", "models", "--json", **editor).stdout)
     assert [each["aliases"] for each in versions if each["name"] == "edited"] == [[], ["champion"]]
+
+
+def test_a_worker_behind_a_proxy_without_websockets_completes_a_run(team, tmp_path):
+    worker = Shell(tmp_path / "workspace")
+    write_json(worker.workspace / "speeches.json", speeches(100))
+    parameters = json.dumps({"source": "speeches.json", "name": "proxied", "steps": 150, "overrides": TINY})
+    with without_websockets(urlsplit(team["PREFECT_API_URL"]).port) as port:
+        proxied = team | {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api"}
+        with worker.background("hustings", "worker", "--pool", "cpu", **proxied) as process:
+            eventually(lambda: "started!" in process.output() or process.poll() is not None)
+            assert process.poll() is None
+            watch = "--watch", "--watch-interval", 1
+            worker(
+                "prefect",
+                "deployment",
+                "run",
+                "ingest-train/default",
+                "--params",
+                parameters,
+                *watch,
+                limit=240,
+                **team,
+            )
+            assert "proxied/1 is the champion" in process.output()

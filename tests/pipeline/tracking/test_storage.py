@@ -2,6 +2,7 @@
 
 import shutil
 
+import mlflow
 import pytest
 
 import hustings
@@ -50,3 +51,12 @@ def test_versions_and_a_corpus_are_dataframes(champion, tmp_path):
 def test_an_empty_workspace_has_an_empty_table(own):
     assert hustings.versions().query("bleu > 0").empty
     assert not own.home.exists()
+
+
+@pytest.mark.slow
+def test_a_trained_run_that_keeps_its_weights_as_0_3_0_did_is_registered(own, run_flow, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("tasks.train.log_model", lambda run, weights, *_: run.log_folder(weights, "weights"))
+        outcome = run_flow("earlier", speeches(100))
+    assert outcome.promoted
+    assert mlflow.pyfunc.load_model("models:/earlier@champion").predict(["We"])[0].startswith("We")
