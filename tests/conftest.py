@@ -27,10 +27,10 @@ def corpora():
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Tests that start services stay on one worker, where they share one `hustings up` and never race for a port."""
-    for item in items:
-        if item.config.pluginmanager.hasplugin("xdist") and (
-            "pipeline" in item.path.parts or "readme" in item.path.name
-        ):
-            item.add_marker(pytest.mark.xdist_group("services"))
+def pytest_collection_modifyitems(config, items):
+    """One worker has the tests that share a `hustings up`. Another has those that start services on the usual ports."""
+    for item in items if config.pluginmanager.hasplugin("xdist") else ():
+        if "shell" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("shared"))
+        elif "pipeline" in item.path.parts or item.path.name == "test_readme.py":
+            item.add_marker(pytest.mark.xdist_group("own"))

@@ -15,7 +15,7 @@ from tempfile import NamedTemporaryFile
 import psutil
 import pytest
 
-from hustings.services.processes import Service, end
+from hustings.services.processes import Service, end, free_port
 from tasks.tracking.registry import Registry
 from tasks.tracking.store import connect
 from tasks.workspace.folders import Workspace
@@ -44,6 +44,11 @@ def default_interrupt():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)
+
+
+def free_ports():
+    """The usual ports may be about to be taken by a test on the other worker."""
+    return "--prefect-port", free_port(), "--mlflow-port", free_port()
 
 
 def here():
@@ -125,7 +130,7 @@ class Shell:
 def shell(tmp_path_factory):
     shell = Shell(tmp_path_factory.mktemp("services") / "a workspace")
     try:
-        shell("hustings", "up")
+        shell("hustings", "up", *free_ports())
         yield shell
     finally:
         shell("hustings", "down")

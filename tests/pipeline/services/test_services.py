@@ -11,7 +11,7 @@ import requests
 from tasks.tracking.registry import Registry
 
 from ...speeches import serving, speeches, tarball, write_json
-from ..conftest import TINY, TINY_FLAGS, Shell, eventually, here, login, mlflow_url
+from ..conftest import TINY, TINY_FLAGS, Shell, eventually, free_ports, here, login, mlflow_url
 
 
 def deployment_run(shell, **parameters):
@@ -108,7 +108,7 @@ def test_the_flow_works_through_an_mlflow_server(run_flow, remote_mlflow):
 def test_up_twice_then_down_leaves_no_process_and_spares_other_workspaces(shell, api, tmp_path):
     second = Shell(tmp_path / "second")
     try:
-        addresses = re.findall(r"http://\S+", second("hustings", "up").stdout)
+        addresses = re.findall(r"http://\S+", second("hustings", "up", *free_ports()).stdout)
         started = {each.pid for each in processes_within(second.workspace)}
         assert [requests.get(address, auth=login(second)).status_code for address in addresses] == [200, 200]
         assert re.findall(r"http://\S+", second("hustings", "up").stdout) == addresses
