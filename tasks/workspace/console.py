@@ -23,7 +23,7 @@ def progress_bar(title: str) -> Iterator[ShowProgress]:
     latest = title
 
     def print_line() -> None:
-        if not console.is_interactive:
+        if latest and not console.is_interactive:
             console.print(latest)
 
     # The lines go on while the work is silent, as it is during compilation.
@@ -39,5 +39,6 @@ def progress_bar(title: str) -> Iterator[ShowProgress]:
             latest = f"{title} {done:4.0%} {detail}" if done else f"{title} {detail}"
             if done == 1:
                 print_line()
+                latest = ""  # the block may go on after the work, and the last line need not come twice
 
         yield show
