@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
 from ..metrics.scorecard import Scorecard
@@ -36,9 +37,11 @@ class Outcome:
         return f"{self.model}/{self.version} ({role})"
 
     def record(self, trials: Sequence[Sequence[str]] = ()) -> None:
-        """On the flow run: a label for `hustings status`, and a summary."""
+        """On the flow run: a label for `hustings status`, a sample in its log, and a summary."""
         news = self.reason if self.trained or self.promoted else UNCHANGED
         label(OUTCOME, f"{self.headline}. {news}")
+        for sample in self.samples[:1]:  # a deployment's log stands in for the terminal
+            get_run_logger().info("Sample: %s", sample)
         lines = (line for sample in self.samples for line in [*sample.splitlines(), ""])
         parts = [
             f"## {markdown.literal(self.headline)}",

@@ -29,6 +29,7 @@ def test_the_deployment_runs_on_the_worker(shell, run_flow):
     write_json(shell.workspace / "corpora" / "mine.json", speeches(100))
     deployment_run(shell, source="corpora/mine.json", name="deployed", steps=150, overrides=TINY)
     assert Registry(here(), "deployed").aliases() == {"champion": 1}
+    assert "Sample: " in (shell.workspace / ".hustings" / "worker.log").read_text(encoding="utf-8")
 
 
 def test_the_services_listen_on_loopback_and_prefect_wants_its_secret(shell, api):
