@@ -10,7 +10,7 @@ from tasks.tracking.registry import Registry
 from transformer.config import Sampling
 
 from ...speeches import speeches
-from ..conftest import TINY, here, tags_of
+from ..conftest import TINY, Shell, here, tags_of
 
 
 @pytest.mark.slow
@@ -87,6 +87,7 @@ def test_a_hub_model_is_fine_tuned_and_its_scores_carry_the_caveat(run_flow, she
 @pytest.mark.parametrize(
     ("recipe", "file", "steps"), [("shakespeare", "input.txt", 1200), ("heine", "3498-8.txt", 1500)]
 )
-def test_the_books_reach_the_published_loss(shell, corpora, recipe, file, steps):
+def test_the_books_reach_the_published_loss(tmp_path, corpora, recipe, file, steps):
+    shell = Shell(tmp_path / "workspace")  # not the shared one, whose worker has enough to do
     result = shell("hustings", "ingest-train", recipe, "--source", corpora / recipe / file, "--steps", steps, "--json")
     assert json.loads(result.stdout)["metrics"]["loss"] <= 1.70
