@@ -15,12 +15,14 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
 import pyarrow.parquet as pq
 
+from hustings.services.credentials import read_secret
 from hustings.services.prefect_client import connect_to_prefect
 from hustings.services.processes import Service
 from hustings.services.stack import Stack, address
@@ -59,13 +61,13 @@ class Drill:
         (self.workspace.home / "speeches.json").write_text(json.dumps(self.speeches[: FIRST_SPEECHES + self.rounds]))
         # Only a run that goes through the MLflow server can miss it.
         self.model = "served" if through_mlflow else "local"
-        os.environ["MLFLOW_TRACKING_URI"] = address(self.stack.mlflow_port) if through_mlflow else ""
+        self.workspace = replace(self.workspace, mlflow_uri=address(self.stack.mlflow_port) if through_mlflow else "")
         self.log_start = self.log.stat().st_size
         return self.client.create_flow_run_from_deployment(
             self.client.read_deployment_by_name("ingest-train/default").id,
             name=f"drill-{self.rounds}",
             parameters={"source": "speeches.json", "name": self.model, "overrides": SETTINGS},
-            job_variables={"env": {"MLFLOW_TRACKING_URI": os.environ["MLFLOW_TRACKING_URI"]}},
+            job_variables={"env": {"MLFLOW_TRACKING_URI": self.workspace.mlflow_uri}},
         ).name
 
     def stage(self) -> int:
@@ -151,10 +153,14 @@ def main(kills: int = 30, seed: int = 0) -> None:
         os.environ.pop(variable, None)
     with TemporaryDirectory(ignore_cleanup_errors=True) as home:
         os.environ["HUSTINGS_HOME"] = home
+        workspace = Workspace.current()
+        # The worker inherits these, for the runs that go through the MLflow server.
+        user, _, password = read_secret(workspace).partition(":")
+        os.environ.update(MLFLOW_TRACKING_USERNAME=user, MLFLOW_TRACKING_PASSWORD=password)
         subprocess.run([sys.executable, "-m", "hustings", "up"], check=True, stdout=subprocess.DEVNULL)
         try:
-            connect_to_prefect()
-            passed = run_drill(Drill(Workspace.current()), kills, random.Random(seed))
+            connect_to_prefect(workspace)
+            passed = run_drill(Drill(workspace), kills, random.Random(seed))
         finally:
             subprocess.run([sys.executable, "-m", "hustings", "down"], check=False)
     sys.exit(not passed)

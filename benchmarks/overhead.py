@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any
 
 from hustings.services.prefect_client import connect_to_prefect
+from tasks.workspace.folders import Workspace
 
 spent: Counter[str] = Counter()
 
@@ -26,7 +27,7 @@ def clock(owner: Any, name: str, timer: Any = time.monotonic) -> None:
 
 
 def main(source: str, minutes: str) -> None:
-    connect_to_prefect()
+    connect_to_prefect(Workspace.current())
     import torch._dynamo  # noqa: F401  (imports are left out)
 
     import tasks.train
