@@ -66,10 +66,11 @@ def _with_scores_reconciled(verdict: Verdict, examples: int, test_score: float) 
 
 
 def _carry_out(registry: Registry, number: int, verdict: Verdict) -> None:
-    registry.update(number, verdict=CHAMPION if verdict.wins else CHALLENGER, reason=verdict.reason)
     if verdict.comparison:
         low, high = verdict.comparison.interval
         registry.update(number, difference=verdict.comparison.difference, interval_low=low, interval_high=high)
+    # The verdict comes last, so that whoever sees it also sees what explains it.
+    registry.update(number, reason=verdict.reason, verdict=CHAMPION if verdict.wins else CHALLENGER)
     if verdict.wins:
         registry.promote(number, verdict.shortfall)
     else:

@@ -110,7 +110,7 @@ class Registry:
         return self.version(int(added.version))
 
     def update(self, number: int, **state: Any) -> None:
-        """Set these fields of a version's `VersionState`."""
+        """Set these fields of a version's `VersionState`, in this order."""
         for name, tag in VersionState.tags_for(**state).items():
             self.client.set_model_version_tag(self.name, str(number), name, tag)
 

@@ -92,9 +92,8 @@ class Run:
 
     def update(self, **state: Any) -> None:
         """Set these fields of its `RunState`, in this order."""
-        tags = RunState.tags_for(**state)
-        for name in state:
-            self.client.set_tag(self.id, name, tags[name])
+        for name, tag in RunState.tags_for(**state).items():
+            self.client.set_tag(self.id, name, tag)
 
     def log_settings(self, settings: Mapping[str, Any]) -> None:
         """Those that it has stay as they are: MLflow refuses to change one."""

@@ -21,7 +21,9 @@ class Tags:
 
     @classmethod
     def tags_for(cls, **fields: Any) -> dict[str, str]:
-        return {name: tag for name, tag in replace(cls(), **fields).tags().items() if name in fields}
+        """In the order given, which is the order in which readers see them appear."""
+        tags = replace(cls(), **fields).tags()
+        return {name: tags[name] for name in fields}
 
     def tags(self) -> dict[str, str]:
         return {name: str(value) for name, value in asdict(self).items()}

@@ -45,7 +45,8 @@ def test_a_schedule_fires_by_itself_and_trains_only_on_a_change(shell, client):
 
             server.body = tarball(speeches(70))
             eventually(lambda: ended()[-1].state.is_failed())
-            assert any("has lost 42% of its text" in problem for problem in status(shell)["problems"])
+            # `status` reports on the latest run, and the next one may be under way.
+            eventually(lambda: any("has lost 42% of its text" in problem for problem in status(shell)["problems"]))
             assert len(Registry(here(), "nightly").versions()) == 2
         finally:
             shell("hustings", "schedule", "nightly", "--off")

@@ -1,4 +1,5 @@
 import pytest
+from mlflow import MlflowClient
 
 import hustings
 from hustings.commands import status
@@ -46,3 +47,16 @@ def test_databricks_is_refused(own, monkeypatch, variable):
     monkeypatch.setenv(variable, "databricks-uc")
     with pytest.raises(UserError, match="cannot use Databricks"):
         connect(here())
+
+
+def test_a_version_that_has_a_verdict_has_its_reason_and_interval_too(own, run_flow, monkeypatch):
+    def set_tag(client, name, *rest):
+        real_set_tag(client, name, *rest)
+        seen.append(Registry(own, name).version(1).state)
+
+    seen, real_set_tag = [], MlflowClient.set_model_version_tag
+    monkeypatch.setattr(MlflowClient, "set_model_version_tag", set_tag)
+    run_flow("watched", speeches(100), steps=2)
+    first = next(state for state in seen if state.verdict)
+    assert first.reason
+    assert None not in (first.difference, first.interval_low, first.interval_high)
