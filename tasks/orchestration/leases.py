@@ -3,6 +3,7 @@
 Prefect's own `concurrency` stops renewing for good after a few seconds without a server.
 """
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -33,11 +34,18 @@ def leased(name: str, record: Path) -> Iterator[None]:
         console.print(f"Waiting for the lock on the {name}")
         while not _acquire(limit, record):
             time.sleep(POLL_SECONDS)
+    # A renewal that finds its lease gone takes a new one, so it must not overlap the release.
+    turn = threading.Lock()
+
+    def renew() -> None:
+        with turn:
+            _renew(limit, record)
+
     try:
-        with every(RENEWAL_SECONDS, lambda: _renew(limit, record)):
+        with every(RENEWAL_SECONDS, renew):
             yield
     finally:
-        with suppress(*OUTAGE):  # the record stays, and the next to come gives the lease back
+        with turn, suppress(*OUTAGE):  # the record stays, and the next to come gives the lease back
             release(record)
 
 

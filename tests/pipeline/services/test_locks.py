@@ -1,4 +1,5 @@
 import threading
+import time
 from contextvars import copy_context
 from uuid import UUID
 
@@ -45,6 +46,22 @@ def test_a_lease_that_ran_out_in_an_outage_is_taken_again(client, tmp_path, monk
         eventually(lambda: record.read_text() not in ("", first))
         assert holders(client, "outage") == 1
     assert holders(client, "outage") == 0
+
+
+def test_a_renewal_that_is_under_way_does_not_outlive_the_lock(client, tmp_path, monkeypatch):
+    def slow_renewal(limit, record):
+        begun.set()
+        time.sleep(1)
+        leases._acquire(limit, record)  # as a renewal does when it finds its lease gone
+        ended.set()
+
+    begun, ended = threading.Event(), threading.Event()
+    monkeypatch.setattr(leases, "RENEWAL_SECONDS", 0.01)
+    monkeypatch.setattr(leases, "_renew", slow_renewal)
+    with leases.leased("late", tmp_path / "lease"):
+        assert begun.wait(60)
+    assert ended.wait(60)
+    assert holders(client, "late") == 0
 
 
 def test_a_dead_holders_lease_is_given_back_and_a_live_ones_is_not(own, client, remote_mlflow, monkeypatch):
