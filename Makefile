@@ -10,7 +10,7 @@ INSTALL := $(UV) --quiet pip install --python $(VENV) --compile-bytecode --const
 # Two workers of one thread each. The tests' models are too small to gain from more threads.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: run install test test-slow lint pins
+.PHONY: run install test test-slow lint lint-source lint-transformer pins
 
 run: $(VENV)/runs
 	$(BIN)/hustings ingest-train sotu
@@ -23,12 +23,16 @@ test: install
 test-slow: install
 	$(PYTEST) -m "slow or corpora or hub"
 
-lint: install
+lint: lint-source lint-transformer
+
+lint-source: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy --python-version 3.12 --package transformer
 	$(BIN)/lint-imports
+
+lint-transformer: install
+	$(BIN)/mypy --python-version 3.12 --package transformer
 
 # Moves every pin to its latest release. CUDA's libraries are not pinned, because each build of torch names its own.
 pins: | $(OWN_UV)
