@@ -16,7 +16,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tasks.corpus.cleaning import clean
+from tasks.corpus.cleaning.markup import clean
 from tasks.corpus.text_folder import TextFolder
 from tasks.objectives import objective_of
 from tasks.recipes.recipe import load_recipe

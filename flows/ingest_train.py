@@ -6,14 +6,11 @@ from prefect import flow
 from prefect.runtime import flow_run
 
 from tasks.gate.shrinkage import shrinkage
-from tasks.orchestration.flow_labels import SCHEDULED, UNATTENDED
-from tasks.orchestration.flow_run import working_on
+from tasks.orchestration.flow_run import is_scheduled
 from tasks.orchestration.handover import usable_pool
-from tasks.orchestration.locks import run_lock
 from tasks.orchestration.outcome import Outcome
 from tasks.orchestration.progress import say
-from tasks.orchestration.secret_urls import hide_parameters
-from tasks.recipes.recipe import load_recipe
+from tasks.orchestration.states import finished
 from tasks.tracking.lineage import lineage_of
 from tasks.tracking.models.damage import damage_to
 from tasks.tracking.registry import Registry
@@ -21,7 +18,7 @@ from tasks.tracking.resuming import run_for
 from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
-from .stages import Preparer, conclude
+from .stages import Preparer, announce_screening, attending, conclude, recipe_of
 
 
 @flow(name="ingest-train", persist_result=False)
@@ -36,6 +33,8 @@ def ingest_train(
     overrides: dict[str, Any] | None = None,
     force: bool = False,
     pool: str | None = None,
+    gate_on: str | list[str] | None = None,
+    notify: str | list[str] | None = None,
 ) -> Outcome:
     """Download, convert, tokenize, train, evaluate and register.
 
@@ -50,18 +49,21 @@ def ingest_train(
         overrides: Any other settings, such as {"model.width": 128}.
         force: Train even if the data, the recipe and the budget are unchanged.
         pool: Train and evaluate on a worker of this pool, such as gpu.
+        gate_on: Your own evaluation set, which takes the place of the test split at the gate.
+        notify: Apprise URLs that hear of a failure, the verdict and screened data.
     """
-    hide_parameters()
     workspace, budget = Workspace.current(), {"minutes": minutes, "steps": steps, "epochs": epochs}
-    settings = load_recipe(recipe, workspace.home, overrides, source=source, name=name, device=device, **budget)
+    options = {"source": source, "name": name, "device": device, "gate_on": gate_on, "notify": notify}
+    settings = recipe_of(workspace, recipe, overrides, **options, **budget)
     registry = Registry(workspace, settings.name)
 
-    with working_on(workspace, settings.name), run_lock(workspace, settings.name):
-        data = Preparer(workspace)(settings)
+    with attending(workspace, settings) as notifier:
+        data = Preparer(workspace, force)(settings)
+        announce_screening(settings, data, notifier)
         lineage = lineage_of(settings, data, flow_run.id)
         if loss := shrinkage(registry, lineage):
-            is_scheduled = {SCHEDULED, UNATTENDED} & set(flow_run.tags)
-            require(force or not is_scheduled, f"{loss} If that is meant, train it once with `hustings ingest-train`.")
+            remedy = "If that is meant, train it once with `hustings ingest-train`."
+            require(force or not is_scheduled(), f"{loss} {remedy}")
             say(loss)
         run = run_for(registry, lineage, force)
         state = run.state
@@ -70,5 +72,6 @@ def ingest_train(
         outcome = conclude(settings, data, run, usable_pool(pool), trained=not state.trained)
         if not (outcome.trained or outcome.promoted) and (damage := damage_to(registry.champion())):
             say(str(damage))
+        outcome.announce(notifier)
         outcome.record()
-    return outcome
+    return finished(outcome, outcome.verdict)

@@ -7,13 +7,12 @@ from typing import Any
 from prefect import flow
 from prefect.runtime import flow_run
 
-from tasks.orchestration.flow_run import running, working_on
+from tasks.orchestration.flow_run import running
 from tasks.orchestration.handover import usable_pool
-from tasks.orchestration.locks import run_lock
 from tasks.orchestration.outcome import Outcome
 from tasks.orchestration.progress import say
-from tasks.orchestration.secret_urls import hidden_in, hide_parameters
-from tasks.recipes.recipe import load_recipe
+from tasks.orchestration.secret_urls import hidden_in
+from tasks.orchestration.states import finished
 from tasks.report.page import report_of_model
 from tasks.tracking.artifacts import REPORT, TRIALS
 from tasks.tracking.lineage import lineage_of
@@ -23,7 +22,7 @@ from tasks.tracking.trials import Trial, mark_winner, table_of, trials_of, with_
 from tasks.workspace.folders import Workspace
 from tasks.workspace.outputs import digest
 
-from .stages import Preparer, conclude
+from .stages import Preparer, announce_screening, attending, conclude, recipe_of
 from .trials import pinned, run_trials, work_for
 
 
@@ -48,6 +47,8 @@ def sweep(
     overrides: dict[str, Any] | None = None,
     force: bool = False,
     pool: str | None = None,
+    gate_on: str | list[str] | None = None,
+    notify: str | list[str] | None = None,
 ) -> SweepOutcome:
     """Train a trial for each choice of settings, and register the best on validation.
 
@@ -58,14 +59,15 @@ def sweep(
         one_at_a_time: Change one setting in each trial, instead of trying every combination.
         pool: Spread the trials over this pool's workers.
     """
-    hide_parameters()
     workspace, budget = Workspace.current(), {"minutes": minutes, "steps": steps, "epochs": epochs}
-    base = load_recipe(recipe, workspace.home, overrides, source=source, name=name, device=device, **budget)
-    trials, prepare, pool = trials_of(hidden_in(grid), one_at_a_time), Preparer(workspace), usable_pool(pool)
+    options = {"source": source, "name": name, "device": device, "gate_on": gate_on, "notify": notify}
+    base = recipe_of(workspace, recipe, overrides, **options, **budget)
 
-    with working_on(workspace, base.name), run_lock(workspace, base.name):
+    with attending(workspace, base) as notifier:
+        trials, prepare, pool = trials_of(hidden_in(grid), one_at_a_time), Preparer(workspace, force), usable_pool(pool)
         base = with_first_data(base, trials, workspace.home)
         data = prepare(base)
+        announce_screening(base, data, notifier)
         key = digest(lineage_of(base, data, flow_run.id).key, [each.settings for each in trials])
         parent = sweep_run_for(Registry(workspace, base.name), key, force)
         with running(parent):
@@ -80,8 +82,9 @@ def sweep(
 
             best = next(each for each in work if each.trial is winner)
             outcome = conclude(best.recipe, best.data, best.run, pool, trains and not best.run.state.verdict)
+            outcome.announce(notifier)
             outcome.record(table_of(trials))
             parent.log_text(report_of_model(workspace, f"{outcome.model}/{outcome.version}"), REPORT)
             parent.update(winner=winner.run_id)
             parent.finish()
-    return SweepOutcome(parent.id, trials, outcome)
+    return finished(SweepOutcome(parent.id, trials, outcome), outcome.verdict)

@@ -13,10 +13,11 @@ from tasks.workspace.console import console
 from transformer.errors import UserError
 
 from .commands import (
+    comparing,
     corpus,
+    deleting,
     explaining,
     generating,
-    pruning,
     registry,
     scheduling,
     services,
@@ -42,9 +43,9 @@ def add_group(title: str, *commands: Callable[..., None]) -> None:
 
 add_group("Training", training.ingest_train, training.sweep, training.recipes, corpus.convert)
 add_group("Using a model", generating.generate, translating.translate, using.evaluate, using.export)
-add_group("Seeing what it learnt", explaining.report, explaining.attention)
-add_group("The registry", registry.models, registry.promote, registry.rollback)
-add_group("Services", services.up, services.down, services.worker, scheduling.schedule, status.status, pruning.prune)
+add_group("Seeing what it learnt", explaining.report, explaining.attention, comparing.compare)
+add_group("The registry", registry.models, registry.promote, registry.rollback, deleting.forget)
+add_group("Services", services.up, services.down, services.worker, scheduling.schedule, status.status, deleting.prune)
 
 
 def skip_last_collection() -> None:

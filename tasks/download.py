@@ -15,5 +15,6 @@ from .workspace.folders import Workspace
 
 @task(cache_policy=NO_CACHE)
 def download(workspace: Workspace, recipe: Recipe) -> list[Path]:
+    """The copies of the source, and then those of the evaluation set."""
     say(f"Source: {', '.join(map(public, recipe.source))}")
-    return [snapshot(revealed(source), workspace) for source in recipe.source]
+    return [snapshot(revealed(source), workspace) for source in (*recipe.source, *recipe.gate.gate_on)]

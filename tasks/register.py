@@ -6,15 +6,14 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from .corpus.prepared import Prepared
-from .gate.promotion import pass_through_gate
+from .gate.promotion import needs_another_verdict, pass_through_gate, rules_of
 from .objectives import objective_of
 from .orchestration.flow_run import running
 from .orchestration.locks import alias_lock
 from .orchestration.progress import say
-from .recipes.model_names import CHALLENGER, CHAMPION
+from .recipes.model_names import CHAMPION
 from .recipes.recipe import Recipe
 from .tracking.artifacts import REPORT
-from .tracking.models.damage import damage_to
 from .tracking.models.loading import registered_files
 from .tracking.models.logged_model import log_model
 from .tracking.registry import Registry
@@ -27,14 +26,15 @@ class Registration:
     promoted: bool
     """Whether this call made it the champion."""
     reason: str
+    judged: bool = False
+    """Whether the verdict is news."""
 
 
 @task(cache_policy=NO_CACHE)
 def register(recipe: Recipe, data: Prepared, run: Run) -> Registration:
     registry, objective = Registry(data.workspace, recipe.name), objective_of(recipe)
     version, state = registry.of_run(run), run.state
-    # A challenger is judged again if the champion that it lost to can no longer be used.
-    if version and state.verdict and not (state.verdict == CHALLENGER and damage_to(registry.champion())):
+    if version and state.verdict and not needs_another_verdict(version, rules_of(recipe, data)):
         return Registration(version.number, False, version.state.reason)
 
     from .report.page import report_of
@@ -51,4 +51,6 @@ def register(recipe: Recipe, data: Prepared, run: Run) -> Registration:
     if registry.champion():
         registered_files(data.workspace, recipe.name)  # so that the next `generate` need not import MLflow
     say(f"{version} is the {judged.verdict}. {judged.reason}")
-    return Registration(version.number, judged.verdict == CHAMPION, judged.reason)
+    promoted = judged.verdict == CHAMPION
+    is_news = promoted or not state.verdict or judged.reason != version.state.reason
+    return Registration(version.number, promoted, judged.reason, is_news)

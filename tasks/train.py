@@ -21,6 +21,7 @@ from .orchestration.progress import say, shared_progress_bar
 from .recipes.as_yaml import explained
 from .recipes.recipe import Recipe, dotted
 from .tracking.artifacts import RECIPE, WEIGHTS
+from .tracking.models.corpora import log_contents
 from .tracking.models.exposure import Exposure
 from .tracking.models.loading import load_model, load_with_exposure
 from .tracking.models.logged_model import log_model
@@ -69,6 +70,7 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
     run.log_settings(dict(dotted({**asdict(plan), "tokenizer": asdict(recipe.tokenizer)})))
     run.log_text(explained(recipe), RECIPE)
     run.log_file(data.text.facts_file)
+    log_contents(run, data.text)
 
     with log, shared_progress_bar("Training") as show, TemporaryDirectory() as folder:
         weights = Path(folder, WEIGHTS)  # the logged model takes this name for it

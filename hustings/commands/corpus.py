@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tasks.workspace.console import console
 from tasks.workspace.folders import Workspace
 
-from .options import Settings, Source, overrides, print_json
+from ..options import Settings, Source, overrides, print_json
 
 if TYPE_CHECKING:
     from tasks.corpus.text_folder import AnyCorpus

@@ -6,7 +6,7 @@ from tasks.workspace.console import console
 from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
-from .options import Device, Model
+from ..options import Device, Model
 
 PICTURES = (".png", ".svg", ".pdf")
 

@@ -11,8 +11,8 @@ from tasks.workspace.folders import Workspace
 from transformer.config import Sampling
 from transformer.errors import UserError, require
 
+from ..options import AsJson, Device, Model, print_json
 from ..prompt import choose, prompts_typed
-from .options import AsJson, Device, Model, print_json
 
 if TYPE_CHECKING:
     from transformer.language_model import LanguageModel

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from tasks.metrics.wording import describe
+from tasks.workspace.console import console
 from tasks.workspace.folders import Workspace
 from transformer.errors import UserError
 
-from .options import AsJson, print_json, print_table
+from ..options import AsJson, print_json, print_table
 
 if TYPE_CHECKING:
     from tasks.tracking.registry import Registry, Version
@@ -41,7 +42,7 @@ def promote(name: str, version: int, /) -> None:
         name: The registered model.
         version: The version's number.
     """
-    with _moving_champion(name, version) as registry:
+    with _moving_champion(name, version, "promote") as registry:
         _require_whole(registry.version(version))
         registry.promote(version)
 
@@ -52,7 +53,7 @@ def rollback(name: str, /) -> None:
     Args:
         name: The registered model.
     """
-    with _moving_champion(name, "champion") as registry:
+    with _moving_champion(name, "champion", "rollback") as registry:
         for restored in registry.predecessors()[-1:]:
             _require_whole(registry.version(restored))
         registry.rollback()
@@ -63,12 +64,16 @@ def _require_whole(version: Version) -> None:
 
     if damage := damage_to(version):
         raise UserError(f"{damage.problem} Name another version with `hustings promote`.")
+    if version.state.read_forgotten:
+        raise UserError(f"{version} has read text that was forgotten. Name another version with `hustings promote`.")
 
 
 @contextmanager
-def _moving_champion(name: str, must_exist: int | str) -> Iterator[Registry]:
+def _moving_champion(name: str, must_exist: int | str, command: str) -> Iterator[Registry]:
+    from tasks.forgetting.deletion import delete_replaced
     from tasks.orchestration.locks import alias_lock
     from tasks.tracking.registry import Registry
+    from tasks.tracking.store import model_state
 
     from ..services.prefect_client import connect_to_prefect
 
@@ -78,8 +83,27 @@ def _moving_champion(name: str, must_exist: int | str) -> Iterator[Registry]:
     if not workspace.database:  # with a remote registry, the lock is Prefect's
         connect_to_prefect(workspace)
     with alias_lock(workspace, name):
+        before = registry.champion()
         yield registry
-        print(f"{registry.champion()} is the champion.")
+        delete_replaced(registry)
+        champion = registry.champion()
+        print(f"{champion} is the champion.")
+    if str(champion) != str(before) and model_state(workspace, name).urls:
+        _announce(workspace, name, f"{champion} is the champion", f"`hustings {command}` chose it by hand.", before)
+
+
+def _announce(workspace: Workspace, name: str, title: str, body: str, replaced: Version | None) -> None:
+    """The champion has changed already, so nothing here may fail the command."""
+    from ..services.prefect_client import connect_to_prefect
+
+    try:
+        connect_to_prefect(workspace)  # which keeps the URLs
+    except UserError as error:
+        console.print(f"No notification was sent. {error}")
+        return
+    from tasks.orchestration.notifications import Notifier
+
+    Notifier.of_model(workspace, name).send("info", title, f"{body} It replaces {replaced}." if replaced else body)
 
 
 def score_of(row: dict[str, Any]) -> str:

@@ -38,12 +38,15 @@ def schedule(
     is_served = connect_to_prefect(workspace)
     deploy(workspace, unless_deployed=True)
 
+    from tasks.orchestration.notifications import Notifier
+
     from ..services.schedules import cron_schedule, deployment_name, put_on_schedule, switch
 
     if checked and cron:
         when = cron_schedule(cron, timezone)
         parameters = options.parameters(workspace, checked) | {"pool": None if pool == "cpu" else pool}
         put_on_schedule(checked.name, when, parameters)
+        Notifier(workspace, checked.name, checked.notify).subscribe(is_scheduled=True)
         print(f"{checked.name} is on the schedule '{cron}' ({timezone}): ingest-train/{deployment_name(checked.name)}.")
     else:
         name = options.name or _model_of(recipe)

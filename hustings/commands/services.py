@@ -10,7 +10,7 @@ from typing import Literal
 from tasks.workspace.folders import Workspace
 from transformer.config import check_device_name
 
-from .options import Device
+from ..options import Device
 
 
 def up(*, prefect_port: int | None = None, mlflow_port: int | None = None, foreground: bool = False) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -9,8 +10,8 @@ from tasks.metrics.wording import describe
 from tasks.workspace.folders import Workspace
 from transformer.errors import UserError
 
+from ..options import AsJson, print_json, print_table
 from ..tables import SCORES
-from .options import AsJson, print_json, print_table
 
 
 def status(*, as_json: AsJson = False) -> None:
@@ -41,7 +42,7 @@ def _examine(workspace: Workspace) -> dict[str, Any]:
     found: dict[str, Any] = {"services": services, "workers": {}, "schedules": [], "runs": [], "champions": []}
 
     # With the services down, a temporary server still tells what happened before.
-    has_history = users_prefect or (workspace.services / "prefect" / "prefect.db").exists()
+    has_history = users_prefect or workspace.prefect_database.exists()
     for ask in [_from_prefect, _champions] if has_history else [_champions]:
         try:
             found |= ask(workspace)
@@ -68,10 +69,15 @@ def _champions(workspace: Workspace) -> dict[str, Any]:
     from tasks.tracking.models.damage import damage_to
     from tasks.tracking.registry import registries
 
-    rows, problems = [], []
+    rows, problems = [], list(_undelivered(workspace))
     for registry in registries(workspace):
         ours = [version for version in registry.versions() if version.scores]
-        if champion := registry.champion():
+        champion = registry.champion()
+        for version in (each for each in ours if each.state.read_forgotten):
+            is_champion = champion and champion.number == version.number
+            remedy = "Run its recipe, to replace it." if is_champion else "Run `hustings forget` again, to delete it."
+            problems.append(f"{version} has read text that was forgotten. {remedy}")
+        if champion:
             score = describe({name: champion.scores[name] for name in SCORES if name in champion.scores})
             registered = champion.registered.isoformat(timespec="seconds")
             rows.append({"champion": str(champion), "test score": score, "registered": registered})
@@ -82,3 +88,13 @@ def _champions(workspace: Workspace) -> dict[str, Any]:
             reason = ours[-1].state.reason or "nothing yet."
             problems.append(f"{registry.name} has no champion. Of {ours[-1]}, the gate said: {reason}")
     return {"champions": rows, "problems": problems}
+
+
+def _undelivered(workspace: Workspace) -> Iterator[str]:
+    from tasks.corpus.sources.addresses import masked
+    from tasks.tracking.store import model_states
+
+    for model, state in sorted(model_states(workspace).items()):
+        if dead := [masked(url) for url in state.urls if url in state.undelivered.split()]:
+            where = f"{', '.join(dead)} at {state.undelivered_at}"
+            yield f"A notification about {model} did not reach {where}. Check that service, and --notify."

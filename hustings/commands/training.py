@@ -13,7 +13,7 @@ from tasks.workspace.console import console
 from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
-from .options import AsJson, Settings, overrides, print_json, print_scorecard, print_table
+from ..options import AsJson, Settings, overrides, print_json, print_scorecard, print_table
 
 if TYPE_CHECKING:
     from tasks.orchestration.outcome import Outcome
@@ -38,6 +38,10 @@ class Training:
     """Train for this many passes over the corpus."""
     device: str | None = None
     """auto, cpu, mps, cuda or cuda:N."""
+    gate_on: list[str] | None = None
+    """Your own evaluation set, as a source. It is kept out of training, and decides who is champion."""
+    notify: list[str] | None = None
+    """An Apprise URL, or a webhook's, that hears of failures, verdicts and screened data. Repeat it for several."""
     settings: Settings = ()
     force: bool = False
     """Train even if the data, the recipe and the budget are unchanged."""
@@ -45,25 +49,33 @@ class Training:
     def recipe(self, name: str) -> Recipe:
         """Checked before any work, with paths that start at the current folder."""
         from tasks.corpus.sources.addresses import require_present
+        from tasks.orchestration.endpoints import service_at
         from tasks.recipes.recipe import load_recipe
 
         options = {key: value for key, value in vars(self).items() if key not in ("settings", "force")}
         recipe = load_recipe(name, Path.cwd(), overrides(self.settings), **options)
         for source in recipe.source:
             require_present(source)
+        for source in recipe.gate.gate_on:
+            require_present(source, "--gate-on")
+        for url in recipe.notify:
+            service_at(url)
         return recipe
 
     def parameters(self, workspace: Workspace, recipe: Recipe) -> dict[str, Any]:
         """A flow's, with the recipe by value. Prefect must be connected."""
         from tasks.corpus.sources.addresses import relative
-        from tasks.orchestration.secret_urls import hidden
+        from tasks.orchestration.secret_urls import hidden, hidden_whole
 
         settings = recipe.changes()
-        sources = [hidden(relative(source, workspace.home)) for source in settings.pop("source")]
+        for name in settings.keys() & {"source", "gate.gate_on"}:
+            settings[name] = [hidden(relative(source, workspace.home)) for source in settings[name]]
+        if recipe.notify:
+            settings["notify"] = list(map(hidden_whole, recipe.notify))
         return {
             "recipe": "",
             "name": settings.pop("name"),
-            "source": sources,
+            "source": settings.pop("source"),
             "overrides": settings,
             "force": self.force,
         }

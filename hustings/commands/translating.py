@@ -10,8 +10,8 @@ from tasks.workspace.folders import Workspace
 from transformer.config import Decoding
 from transformer.errors import UserError, require
 
+from ..options import Device, Model
 from ..prompt import prompts_typed
-from .options import Device, Model
 
 if TYPE_CHECKING:
     from transformer.inference.segments import PieceTranslator

@@ -8,8 +8,8 @@ from tasks.metrics.wording import describe
 from tasks.workspace.console import console, progress_bar
 from tasks.workspace.folders import Workspace
 
+from ..options import AsJson, Device, Model, Settings, Source, overrides, print_json, print_scorecard
 from .corpus import paths_of, recipe_for
-from .options import AsJson, Device, Model, Settings, Source, overrides, print_json, print_scorecard
 from .translating import load_translator
 
 if TYPE_CHECKING:

@@ -8,12 +8,18 @@ from prefect.client.schemas import filters
 from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.client.schemas.sorting import FlowRunSort
 
+from tasks.orchestration.flow_labels import MODEL
+
 TOP_FLOWS = ("ingest-train", "sweep")
 FLOWS = (*TOP_FLOWS, "train-evaluate")
 
 
 def named(flows: tuple[str, ...] = FLOWS) -> filters.FlowFilter:
     return filters.FlowFilter(name=filters.FlowFilterName(any_=list(flows)))
+
+
+def model_of(run: FlowRun) -> str:
+    return str(run.labels.get(MODEL) or run.parameters.get("name") or run.parameters.get("recipe", "speeches"))
 
 
 def flow_runs(

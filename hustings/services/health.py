@@ -17,7 +17,7 @@ from tasks.orchestration.states import reason_for
 from tasks.workspace.folders import Workspace
 from tasks.workspace.running_flows import is_alive
 
-from .flow_runs import TOP_FLOWS, flow_runs, named
+from .flow_runs import TOP_FLOWS, flow_runs, model_of, named
 
 RECENT_RUNS = 8
 GRACE = timedelta(minutes=1)  # a worker takes a run within seconds
@@ -40,10 +40,10 @@ class Health:
 
             recent = _begun(client)
             self.runs = [_described(run, workspace) for run in recent[:RECENT_RUNS]]
-            latest = recent[:1]
+            latest = _latest(recent)
             for deployment in (each for each in deployments if each.schedules):
                 self._add_schedule(deployment)
-                latest += _begun(client, deployment)[:1] if _is_on(deployment) else []
+                latest += _latest(_begun(client, deployment)) if _is_on(deployment) else []
             for run in {run.id: _described(run, workspace) for run in latest}.values():
                 if run["state"] in ("Failed", "Crashed", "TimedOut"):
                     self.problems.append(f"The latest run of {run['model']} {run['state'].lower()}. {run['reason']}")
@@ -87,6 +87,12 @@ def _begun(client: SyncPrefectClient, deployment: DeploymentResponse | None = No
     return [run for run in runs if run.state_name != labels.MISSED]
 
 
+def _latest(runs: list[FlowRun]) -> list[FlowRun]:
+    """The latest, and the latest that has ended. A failure stands until another run ends, unless one takes it up."""
+    ended = [run for run in runs if run.state and run.state.is_final()][:1]
+    return runs[:1] + [run for run in ended if run.labels.get(labels.RECOVERY) != labels.RETRIED]
+
+
 def _described(run: FlowRun, workspace: Workspace) -> dict[str, str]:
     state, message = run.state_name or "", reason_for(run.state)
     if run.state_type == StateType.RUNNING and is_alive(workspace).get(str(run.id)) is False:
@@ -94,9 +100,7 @@ def _described(run: FlowRun, workspace: Workspace) -> dict[str, str]:
     reason = run.labels.get(labels.OUTCOME) or message
     return {
         "started": _time(run.start_time or run.expected_start_time),
-        "model": str(
-            run.labels.get(labels.MODEL) or run.parameters.get("name") or run.parameters.get("recipe", "speeches")
-        ),
+        "model": model_of(run),
         "state": state,
         "reason": " ".join(f"{reason} {run.labels.get(labels.RECOVERY, '')}".split()),
     }

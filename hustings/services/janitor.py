@@ -14,11 +14,12 @@ from prefect.states import Cancelled, Crashed
 
 from tasks.orchestration import flow_labels as labels
 from tasks.orchestration.locks import free_abandoned_locks
+from tasks.orchestration.states import reason_for
 from tasks.workspace.folders import Workspace
 from tasks.workspace.outputs import digest
 from tasks.workspace.running_flows import forget, is_alive
 
-from .flow_runs import flow_runs
+from .flow_runs import flow_runs, model_of
 from .processes import Service
 
 POLL_SECONDS = 3
@@ -50,7 +51,9 @@ class Janitor:
         self.mark_dead_runs()
         for run in flow_runs(self.client, StateType.CRASHED, sort=FlowRunSort.END_TIME_DESC, limit=20):
             if labels.RECOVERY not in run.labels:
-                self.client.update_flow_run_labels(run.id, {labels.RECOVERY: self._retry(run)})
+                recovery = self._retry(run)
+                self.client.update_flow_run_labels(run.id, {labels.RECOVERY: recovery})
+                _announce_crash(self.workspace, run, recovery)
         self._drop_missed()
 
     def mark_dead_runs(self) -> None:
@@ -117,6 +120,13 @@ class Janitor:
                 self.client.set_flow_run_state(
                     run.id, Cancelled(name=labels.MISSED, message="A later run replaces it.")
                 )
+
+
+def _announce_crash(workspace: Workspace, run: FlowRun, recovery: str) -> None:
+    from tasks.orchestration.notifications import Notifier
+
+    model, cause = model_of(run), f"{reason_for(run.state)} {recovery}"
+    Notifier.of_model(workspace, model).send("failure", f"a run of {model} crashed", cause)
 
 
 def _mark_killed(workspace: Workspace, run: FlowRun) -> str:

@@ -7,21 +7,28 @@ from pathlib import Path
 
 from transformer.errors import require
 
-from .cleaning import clean
+from .cleaning.markup import clean
+from .cleaning.mojibake import mended
+from .cleaning.repeats import without_repeats
+from .contents import Contents, name_of
 from .fingerprints import Hashes, fingerprint, shingles, union
 from .ledger import Ledger, visible_length
-from .overlap import is_copy, overlapping_pairs
+from .overlap import OVERLAP, is_copy, overlapping_pairs
 from .readers.dates import iso_dates, year_of
 from .readers.documents import DocumentReader, Record
 from .readers.gutenberg import without_gutenberg
 from .readers.settings import ReadingConfig
-from .repeats import without_repeats
-from .splits import SPLITS, SplitConfig, divide, draw, over_the_cap, side_for, together
+from .selection import FORGOTTEN, RESERVED, SAME_TEXT, Fingerprints, Selection
+from .splits import SPLITS, TEST, SplitConfig, divide, draw, over_the_cap, side_for, together, topped_up
 from .spool import Spool, Stored
 
 MARKUP = "markup"
-TRANSCRIPT_STEPS = ((MARKUP, clean), ("repeated text", without_repeats))
-PLAIN_TEXT_STEPS = (("Project Gutenberg's notices", without_gutenberg),)  # a book keeps its spacing and refrains
+MENDING = ("garbling", mended)  # first, because the other steps take some garbled characters for white space
+TRANSCRIPT_STEPS = (MENDING, (MARKUP, clean), ("repeated text", without_repeats))
+PLAIN_TEXT_STEPS = (
+    MENDING,
+    ("Project Gutenberg's notices", without_gutenberg),
+)  # a book keeps its spacing and refrains
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,18 @@ class Document:
     fingerprint: Hashes
     spans: dict[str, tuple[int, int]] = field(default_factory=dict)
     """Where its text is, by split. There is one part, unless the corpus has only a few documents."""
+
+    @property
+    def id(self) -> str:
+        return self.stored.id
+
+    @property
+    def name(self) -> str:
+        return name_of(self.title, next(self.stored.between(0, self.stored.length)))
+
+    @property
+    def texts(self) -> tuple[str]:
+        return (self.text,)
 
     @property
     def text(self) -> str:
@@ -53,6 +72,10 @@ class Corpus:
     documents: list[Document]
     ledger: Ledger
     """Its drops and the documents add up to every character that was read, white space aside."""
+
+    @property
+    def examples(self) -> list[Document]:
+        return self.documents
 
     @property
     def characters(self) -> int:
@@ -78,9 +101,15 @@ class Corpus:
             yield "" if block.endswith("\n") else "\n"
 
 
-def build_corpus(sources: Iterable[Path], config: SplitConfig, reading: ReadingConfig | None = None) -> Corpus:
-    ledger, spool = Ledger(), Spool()
-    documents = [each for source in sources for each in _read(source, reading or ReadingConfig(), spool, ledger)]
+def build_corpus(
+    sources: Iterable[Path],
+    config: SplitConfig,
+    reading: ReadingConfig | None = None,
+    selection: Selection | None = None,
+) -> Corpus:
+    ledger, spool, reading, selection = Ledger(), Spool(), reading or ReadingConfig(), selection or Selection()
+    documents = [each for source in sources for each in _read(source, reading, selection.forgotten, spool, ledger)]
+    documents = selection.screened(list(_unreserved(documents, selection.reserved, ledger)), ledger)
     dates = iso_dates((document.date for document in documents), ledger)
     documents = [replace(document, date=dates[document.date]) for document in documents]
 
@@ -93,6 +122,14 @@ def build_corpus(sources: Iterable[Path], config: SplitConfig, reading: ReadingC
     sides = together([side_for(each, config) for each in draws], overlaps)
 
     copies = _drop_copies(ranked, overlaps, ledger)
+    originals = [number for number in range(len(ranked)) if number not in copies]
+    linked = {number for pair in overlaps if copies.isdisjoint(pair) for number in pair}
+    priority = _priority_for_testing([ranked[number].id for number in originals], selection.earlier)
+    spare = [place for place, number in enumerate(originals) if number not in linked]
+    spare.sort(key=lambda place: (priority[place], draws[originals[place]]))
+    for number, side in zip(originals, topped_up([sides[each] for each in originals], spare), strict=True):
+        sides[number] = side
+
     surplus = over_the_cap(["" if number in copies else side for number, side in enumerate(sides)], draws, config)
     for number in sorted(surplus):
         ledger.drop("over max_examples", ranked[number].origin, visible_length(ranked[number].text))
@@ -105,17 +142,47 @@ def build_corpus(sources: Iterable[Path], config: SplitConfig, reading: ReadingC
     return Corpus([replace(ranked[number], spans=own) for number, own in zip(kept, spans, strict=True)], ledger)
 
 
-def _read(source: Path, config: ReadingConfig, spool: Spool, ledger: Ledger) -> list[Document]:
-    documents = []
+def all_for_testing(corpus: Corpus) -> Corpus:
+    return replace(
+        corpus, documents=[replace(each, spans={TEST: (0, each.stored.length)}) for each in corpus.documents]
+    )
+
+
+def _read(source: Path, config: ReadingConfig, forgotten: Fingerprints, spool: Spool, ledger: Ledger) -> list[Document]:
+    documents, has_text = [], False
     for record in DocumentReader(config, ledger).read(source):
+        drops_before = len(ledger.dropped)
         text = _cleaned(record, ledger)
-        if text and not text.isspace():
-            metadata = record.origin, record.speaker, record.date, record.title
-            documents.append(Document(*metadata, spool.add(text), fingerprint(text)))
-        else:
+        if not text or text.isspace():
             ledger.drop("no text", record.origin)
-    require(documents, f"{source.name} holds no text but markup. Check --source.")
+            continue
+        has_text, hashes = True, fingerprint(text)
+        if forgotten.overlaps(hashes, SAME_TEXT):
+            del ledger.dropped[drops_before:]  # its file may be named after it
+            ledger.drop(FORGOTTEN, "the source", visible_length(record.text))
+        else:
+            metadata = record.origin, record.speaker, record.date, record.title
+            documents.append(Document(*metadata, spool.add(text), hashes))
+    require(has_text, f"{source.name} holds no text but markup. Check --source.")
     return documents
+
+
+def _unreserved(documents: list[Document], reserved: Fingerprints, ledger: Ledger) -> Iterator[Document]:
+    for each in documents:
+        if reserved.overlaps(each.fingerprint, OVERLAP):
+            ledger.drop(RESERVED, each.origin, visible_length(each.text))
+        else:
+            yield each
+
+
+def _priority_for_testing(ids: list[str], earlier: Contents | None) -> list[int]:
+    """The champion's own test documents come first, and those that it learnt from last."""
+    if earlier is None:
+        return [0] * len(ids)
+    return [
+        2 if learnt else 0 if held else 1
+        for held, learnt in zip(earlier.holds(ids), earlier.has_learnt(ids), strict=True)
+    ]
 
 
 def _cleaned(record: Record, ledger: Ledger) -> str:

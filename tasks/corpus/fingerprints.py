@@ -6,6 +6,7 @@ shingles with the smallest hashes, one in 32, so equal passages give equal sampl
 Registered models store fingerprints and splits derive from them: these hashes must never change.
 """
 
+import hashlib
 import re
 from collections.abc import Iterable
 
@@ -23,6 +24,7 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
 TYPOGRAPHIC_PUNCTUATION = re.compile(rb"\xe2\x80.")  # U+2000 to U+203F: dashes, curly quotes
+JAPANESE_MARKS = str.maketrans("", "", "。、！？「」\u3000\u00a0")
 
 
 def letters(text: str) -> bytes:
@@ -54,6 +56,13 @@ def fingerprint(text: str) -> Hashes:
             samples.append(hashes[hashes <= max(SAMPLED_BELOW, hashes.min())])
     sample = union(samples) if samples else shingles(text)
     return sample[sample <= max(SAMPLED_BELOW, sample[0])]
+
+
+def sentence_hashes(pairs: Iterable[tuple[str, ...]]) -> Hashes:
+    """(pairs, 2): of the source and the target, whatever their case, spacing and punctuation."""
+    sentences = (sentence for pair in pairs for sentence in pair)
+    keys = (letters(sentence.translate(JAPANESE_MARKS)) or sentence.encode() for sentence in sentences)
+    return np.frombuffer(b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys), "<u8").reshape(-1, 2)
 
 
 def union(fingerprints: Iterable[Hashes]) -> Hashes:

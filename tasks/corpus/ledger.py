@@ -13,6 +13,8 @@ class Drop:
     origin: str
     characters: int = 0
     detail: str = ""
+    name: str = ""
+    """Its title or its opening words, where a person may want to look it up."""
 
     def __str__(self) -> str:
         size = f"{self.characters:,} characters" if self.characters else ""
@@ -24,6 +26,8 @@ class Ledger:
     dropped: list[Drop] = field(default_factory=list)
     notes: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     """Each note, with the files that it holds for."""
+    outliers: list[Drop] = field(default_factory=list)
+    """Those that were kept, for want of a champion's corpus to measure them against."""
 
     def drop(self, reason: str, origin: str, characters: int = 0, detail: str = "") -> None:
         self.dropped.append(Drop(reason, origin, characters, detail))

@@ -1,6 +1,5 @@
 """From sources to a corpus of pairs: read, drop copies, and split so that no sentence is on two sides."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,20 +9,24 @@ import numpy as np
 
 from transformer.errors import require
 
-from .fingerprints import Hashes, letters
+from .fingerprints import Hashes, sentence_hashes
 from .ledger import Ledger
 from .readers.pairs import Pair, PairReader
 from .readers.settings import PairConfig
+from .selection import FORGOTTEN, RESERVED, Selection
 from .splits import SPLITS, TEST, TRAIN, VALIDATION, SplitConfig, draw, over_the_cap, side_for, together
 
 FEWEST_PAIRS = 20
-JAPANESE_MARKS = str.maketrans("", "", "。、！？「」\u3000\u00a0")
 
 
 @dataclass(frozen=True)
 class PairCorpus:
     pairs: list[Pair]
     ledger: Ledger
+
+    @property
+    def examples(self) -> list[Pair]:
+        return self.pairs
 
     def summary(self) -> str:
         splits = Counter(pair.split for pair in self.pairs)
@@ -37,14 +40,8 @@ class PairCorpus:
         return (f"{' '.join(pair.source.split())}\t{' '.join(pair.target.split())}\n" for pair in self.pairs)
 
 
-def sentence_hashes(pairs: Iterable[Pair]) -> Hashes:
-    """(pairs, 2): of the source and the target, whatever their case, spacing and punctuation.
-
-    Registered models store these and splits derive from them: they must never change.
-    """
-    sentences = (sentence for pair in pairs for sentence in (pair.source, pair.target))
-    keys = (letters(sentence.translate(JAPANESE_MARKS)) or sentence.encode() for sentence in sentences)
-    return np.frombuffer(b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys), "<u8").reshape(-1, 2)
+def hashes_of(pairs: Iterable[Pair]) -> Hashes:
+    return sentence_hashes(pair.texts for pair in pairs)
 
 
 def read_pairs(sources: Sequence[Path], config: PairConfig, encoding: str, ledger: Ledger) -> list[Pair]:
@@ -53,14 +50,20 @@ def read_pairs(sources: Sequence[Path], config: PairConfig, encoding: str, ledge
     return pairs
 
 
-def build_pairs(sources: Sequence[Path], config: PairConfig, split: SplitConfig, encoding: str = "") -> PairCorpus:
-    ledger = Ledger()
+def build_pairs(
+    sources: Sequence[Path],
+    config: PairConfig,
+    split: SplitConfig,
+    encoding: str = "",
+    selection: Selection | None = None,
+) -> PairCorpus:
+    ledger, selection = Ledger(), selection or Selection()
     pairs = read_pairs(sources, config, encoding, ledger)
     if not split.holds_out or not any(pair.split in (TRAIN, "") for pair in pairs):
         pairs = [replace(pair, split="") for pair in pairs]  # a lone test file is a corpus like any other
-    pairs = _without_copies(pairs, ledger)
+    pairs = selection.screened(_without_copies(selected(pairs, selection, ledger), ledger), ledger)
 
-    hashes = sentence_hashes(pairs)
+    hashes = hashes_of(pairs)
     draws = [draw(both) for both in np.sort(hashes).tolist()]  # sorted, so that the direction changes nothing
     sides = _sides(pairs, hashes, draws, split)
     _note_overlap(hashes, np.array(sides), ledger)
@@ -69,6 +72,20 @@ def build_pairs(sources: Sequence[Path], config: PairConfig, split: SplitConfig,
         ledger.drop("over max_examples", pairs[number].origin)
     kept = (number for number in range(len(pairs)) if number not in surplus)
     return PairCorpus([replace(pairs[number], split=sides[number]) for number in kept], ledger)
+
+
+def selected(pairs: list[Pair], selection: Selection, ledger: Ledger) -> list[Pair]:
+    """Less those that share a sentence with a forgotten pair or, outside a test file, with the evaluation set."""
+    if not (selection.forgotten.each or selection.reserved.each):
+        return pairs
+    hashes, kept = hashes_of(pairs), []
+    marks = selection.forgotten.share_a_sentence(hashes), selection.reserved.share_a_sentence(hashes)
+    for pair, is_forgotten, is_reserved in zip(pairs, *marks, strict=True):
+        if is_forgotten or (is_reserved and pair.split != TEST):
+            ledger.drop(FORGOTTEN if is_forgotten else RESERVED, pair.origin, len(pair.source + pair.target))
+        else:
+            kept.append(pair)
+    return kept
 
 
 def _without_copies(pairs: list[Pair], ledger: Ledger) -> list[Pair]:

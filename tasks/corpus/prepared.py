@@ -15,6 +15,10 @@ class Prepared:
     parent: str | None
     """The model to start from, with any alias resolved."""
     copies: tuple[Path, ...] = ()
+    """Those of the source, and then those of the evaluation set."""
+    evaluation_set: TextFolder | None = None
+    forgotten: str = ""
+    """A name for all that was forgotten when the text was converted."""
 
     @property
     def folders(self) -> list[str]:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from transformer.errors import require
 
 SPLITS = TRAIN, VALIDATION, TEST = ("train", "validation", "test")  # earliest first
+FEWEST_TESTS, ENOUGH_DOCUMENTS = 8, 40  # a corpus of this many documents holds out that many for testing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,13 @@ def together(own_sides: Sequence[str], overlaps: Iterable[tuple[int, int]]) -> l
         for a, b in differing:
             sides[a] = sides[b] = min(sides[a], sides[b], key=SPLITS.index)
     return sides
+
+
+def topped_up(sides: Sequence[str], spare: Sequence[int]) -> list[str]:
+    """With enough documents for testing. `spare` has the places of those that may move there, best first."""
+    lacking = FEWEST_TESTS - sides.count(TEST) if len(sides) >= ENOUGH_DOCUMENTS else 0
+    moved = set([place for place in spare if sides[place] == TRAIN][: max(0, lacking)])
+    return [TEST if place in moved else side for place, side in enumerate(sides)]
 
 
 def over_the_cap(sides: Sequence[str], draws: Sequence[float], config: SplitConfig) -> set[int]:

@@ -1,8 +1,10 @@
 """A converted corpus on disk, of documents or of pairs."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,8 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..workspace.outputs import is_usable
+from .contents import Contents, name_of
 from .fingerprints import Hashes, union
-from .ledger import Ledger
+from .ledger import Drop, Ledger
+from .selection import Example
+from .splits import TEST
 
 FORMAT = 1
 GROUP_CHARACTERS = 2_000_000  # in a row group, which is what writing and reading hold at once
@@ -22,11 +28,27 @@ class AnyCorpus(Protocol):
     @property
     def ledger(self) -> Ledger: ...
 
+    @property
+    def examples(self) -> Sequence[Example]: ...
+
     def summary(self) -> str: ...
 
     def records(self) -> Iterator[dict[str, str]]: ...
 
     def as_text(self) -> Iterator[str]: ...
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A stored document or pair, whatever splits it is in."""
+
+    id: str
+    texts: tuple[str, ...]
+    title: str = ""
+
+    @property
+    def name(self) -> str:
+        return name_of(self.title, " → ".join(text[:500] for text in self.texts))
 
 
 @dataclass(frozen=True)
@@ -54,8 +76,8 @@ class TextFolder:
         with (self.path / "corpus.txt").open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(corpus.as_text())
         facts = {"format": FORMAT, "hash": data_hash, "characters": characters, **more, "summary": corpus.summary()}
-        dropped = [asdict(drop) for drop in corpus.ledger.dropped]
-        self.facts_file.write_text(json.dumps(facts | {"dropped": dropped}, indent=1), encoding="utf-8")
+        facts |= {kind: [asdict(drop) for drop in getattr(corpus.ledger, kind)] for kind in ("dropped", "outliers")}
+        self.facts_file.write_text(json.dumps(facts, indent=1), encoding="utf-8")
 
     @property
     def facts_file(self) -> Path:
@@ -64,13 +86,43 @@ class TextFolder:
     def facts(self) -> dict[str, Any]:
         return json.loads(self.facts_file.read_text(encoding="utf-8"))
 
+    def has(self, data_hash: str) -> bool:
+        """Whether it is there and whole, with this data. One that was made again may have been screened otherwise."""
+        return is_usable(self.path) and self.facts()["hash"] == data_hash
+
+    def dropped(self, reason: str) -> list[Drop]:
+        return [Drop(**each) for each in self.facts()["dropped"] if each["reason"] == reason]
+
+    def outliers(self) -> list[Drop]:
+        """Those that were kept."""
+        return [Drop(**each) for each in self.facts().get("outliers", [])]
+
+    @property
+    def rows_file(self) -> Path:
+        (path,) = self.path.glob("*.parquet")
+        return path
+
+    def _groups(self) -> Iterator[pa.Table]:
+        with pq.ParquetFile(self.rows_file) as file:
+            for group in range(file.num_row_groups):
+                yield file.read_row_group(group, use_threads=False)
+
     def batches(self, split: str) -> Iterator[pa.RecordBatch]:
         """The split's rows, a few at a time, in the source's order."""
-        (path,) = self.path.glob("*.parquet")
-        with pq.ParquetFile(path) as file:
-            for group in range(file.num_row_groups):
-                table = file.read_row_group(group, use_threads=False)
-                yield from filter(len, table.filter(pc.field("split") == split).to_batches())
+        for table in self._groups():
+            yield from filter(len, table.filter(pc.field("split") == split).to_batches())
+
+    def entries(self) -> Iterator[Entry]:
+        rows = (row for table in self._groups() for row in table.to_pylist())
+        for id, (first, *others) in groupby(rows, itemgetter("id")):
+            if "text" in first:
+                yield Entry(id, ("".join(part["text"] for part in (first, *others)),), first["title"])
+            else:
+                yield Entry(id, (first["source"], first["target"]))
+
+    def contents(self) -> Contents:
+        table = pq.read_table(self.rows_file, columns=["id", "split"])
+        return Contents.of(table["id"].to_pylist(), table.filter(pc.field("split") != TEST)["id"].to_pylist())
 
     def texts(self, split: str, column: str) -> Iterator[str]:
         return (text for batch in self.batches(split) for text in batch[column].to_pylist())

@@ -1,9 +1,41 @@
 """Two models' scores on the same texts, with an interval for their difference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
+from ..corpus.splits import FEWEST_TESTS
 from ..metrics.tally import BITS_PER_BYTE, Metric, Tally, interval
+from ..metrics.wording import counted
+
+
+@dataclass(frozen=True)
+class Texts:
+    """What is behind the rows of a tally."""
+
+    ids: Sequence[str]
+    """Of each row's document or pair. A document that was cut into passages has several rows."""
+    unit: str = "document"
+    held_out: bool = True
+    are_parts: bool = False
+    """Whether the rest of these documents was trained on."""
+
+    def __getitem__(self, places: Sequence[int]) -> Texts:
+        return Texts([self.ids[place] for place in places], self.unit, self.held_out, self.are_parts)
+
+    @property
+    def count(self) -> int:
+        return len(set(self.ids)) if self.unit == "document" else len(self.ids)
+
+    def __str__(self) -> str:
+        if not self.held_out:
+            return f"{counted(self.count, f'training {self.unit}')} (none is held out)"
+        only = "only " if self.count < FEWEST_TESTS else ""
+        if self.are_parts or self.count < len(self.ids):
+            return f"{counted(len(self.ids), 'unseen passage')} of {only}{counted(self.count, self.unit)}"
+        return only + counted(self.count, f"unseen {self.unit}")
 
 
 @dataclass(frozen=True)
@@ -12,15 +44,16 @@ class Comparison:
     rival: float
     interval: tuple[float, float]
     """Of the difference."""
-    examples: int
+    texts: Texts
     metric: Metric = BITS_PER_BYTE
-    held_out: bool = True
 
     @classmethod
-    def of(cls, candidate: Tally, rival: Tally, held_out: bool = True) -> Self:
-        """With a 95% interval from resampling examples, the same ones for both."""
+    def of(cls, candidate: Tally, rival: Tally, texts: Texts) -> Self:
+        """With a 95% interval from resampling the texts, the same ones for both."""
+        if FEWEST_TESTS <= texts.count < len(candidate):  # passages of one document are not independent
+            candidate, rival = (each.summed_by(np.array(texts.ids)) for each in (candidate, rival))
         differences = candidate.resampled() - rival.resampled()
-        return cls(candidate.score, rival.score, interval(differences), len(rival), rival.metric, held_out)
+        return cls(candidate.score, rival.score, interval(differences), texts, rival.metric)
 
     @property
     def difference(self) -> float:
@@ -31,10 +64,17 @@ class Comparison:
         """Negative if the candidate is the better."""
         return -self.difference if self.metric.higher_is_better else self.difference
 
+    def is_tie(self, tolerance: float) -> bool:
+        low, high = self.interval
+        return low <= 0 <= high or abs(self.difference) <= tolerance * self.rival
+
+    @property
+    def scores(self) -> str:
+        return f"{self.metric.format(self.candidate)} against {self.metric.format(self.rival)}"
+
     def __str__(self) -> str:
         show, (low, high) = self.metric.format, self.interval
-        texts = "unseen texts" if self.held_out else "training texts (none is held out)"
         return (
-            f"{show(self.candidate)} against {show(self.rival)} {self.metric.name} on {self.examples:,} {texts} "
+            f"{self.scores} {self.metric.name} on {self.texts} "
             f"(difference {show(self.difference, '+')}, 95% interval {show(low, '+')} to {show(high, '+')})"
         )

@@ -1,40 +1,25 @@
-"""Decide whether a candidate replaces the champion."""
+"""The rules by which a candidate replaces the champion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from transformer.protocol import Model
-
-from ..corpus.fingerprints import share_found, union
-from ..corpus.prepared import Prepared
-from ..corpus.splits import SPLITS, TEST
-from ..corpus.text_folder import TextFolder
-from ..metrics.tally import Tally
-from ..objectives.base import Objective
+from ..recipes.gate_settings import GateConfig
 from ..recipes.recipe import task_of
-from ..tracking.models.exposure import Exposure
-from ..tracking.tags import Lineage
+from ..report.findings import Table
+from ..tracking.tags import Lineage, VersionState
 from .comparison import Comparison
 
-TIE_MARGIN = 0.01  # of the champion's score
 REMEDY = "Use --name to give this corpus a model of its own, or `hustings promote` to make this the champion."
 
 
 @dataclass(frozen=True)
-class Candidate:
-    lineage: Lineage
-    exposure: Exposure
-    tally: Tally
-    """On each of this corpus's test examples."""
-
-
-@dataclass(frozen=True)
-class Champion:
-    lineage: Lineage
-    exposure: Exposure
-    model: Model
-    number: int
-    shortfall: float = 0.0
-    restored: bool = False
+class Evidence:
+    whole: Comparison
+    """On all of today's test texts, or on the user's evaluation set."""
+    old: Comparison | None
+    """On the test texts that the champion's corpus held too. New junk cannot tilt this one."""
+    has_gained: bool
+    """Whether the candidate has learnt text that the champion has not."""
+    is_users_set: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,20 +28,11 @@ class Verdict:
     reason: str
     comparison: Comparison | None = None
     shortfall: float = 0.0
+    declines: Table | None = None
+    """The speakers and eras that got clearly worse."""
 
-
-def judge_first(candidate: Candidate, objective: Objective, data: Prepared, is_first: bool = True) -> Verdict:
-    """For a model that has no champion, or none that can be scored."""
-    examples = objective.examples(data.text, TEST)
-    fair = objective.unseen(examples, candidate.exposure.inherited)
-    if not fair:
-        return Verdict(False, f"The model that it was started from was trained on all of the test text. {REMEDY}")
-    trivial = objective.trivial([examples[place] for place in fair], data.tokens)
-    comparison = Comparison.of(candidate.tally[fair], trivial, objective.recipe.split.holds_out)
-    if comparison.deficit < 0:
-        beats = "is the first to beat" if is_first else "beats"
-        return Verdict(True, f"It {beats} {objective.TRIVIAL_MODEL}: {comparison}.", comparison)
-    return Verdict(False, f"It does not beat {objective.TRIVIAL_MODEL}: {comparison}. Train it for longer.", comparison)
+    def adding(self, sentences: str) -> Verdict:
+        return replace(self, reason=f"{self.reason} {sentences}".strip())
 
 
 def other_task(candidate: Lineage, champion: Lineage) -> Verdict | None:
@@ -67,34 +43,44 @@ def other_task(candidate: Lineage, champion: Lineage) -> Verdict | None:
     )
 
 
-def judge(candidate: Candidate, champion: Champion, objective: Objective, text: TextFolder) -> Verdict:
-    if refusal := other_task(candidate.lineage, champion.lineage):
-        return refusal
-    held = share_found(champion.exposure.own, text.fingerprints(*SPLITS))
-    if held < 0.5:
-        return Verdict(False, f"The corpus holds only {held:.0%} of the champion's training text. {REMEDY}")
-
-    examples, seen = objective.examples(text, TEST), [candidate.exposure.everything(), champion.exposure.everything()]
-    fair = objective.unseen(examples, union(seen))
-    if not fair:
-        return Verdict(False, f"One model or the other was trained on all of the test text. {REMEDY}")
-    theirs, _ = objective.score(champion.model, [examples[place] for place in fair])
-    return decide(candidate, champion, Comparison.of(candidate.tally[fair], theirs, objective.recipe.split.holds_out))
-
-
-def decide(candidate: Candidate, champion: Champion, comparison: Comparison) -> Verdict:
-    rival = f"version {champion.number}"
+def decide(evidence: Evidence, rival: str, state: VersionState, tolerance: float) -> Verdict:
+    """`state` is the champion's."""
+    whole, old = evidence.whole, evidence.old or evidence.whole
     # Shortfalls add up, so a string of ties cannot walk the champion downhill.
-    shortfall = max(0.0, champion.shortfall + comparison.deficit)
-    if comparison.deficit < 0:
-        return Verdict(True, f"It beats {rival}: {comparison}.", comparison, shortfall)
+    shortfall = max(0.0, state.shortfall + old.deficit)
+    scores = f"{whole}.{_on_old_texts(evidence)}"
+    is_tie = whole.is_tie(tolerance)
 
-    keeps_up = (
-        candidate.lineage.recipe_hash == champion.lineage.recipe_hash
-        and candidate.lineage.data_characters > champion.lineage.data_characters
-        and not champion.restored
-    )
-    if keeps_up and shortfall <= TIE_MARGIN * comparison.rival:
-        reason = f"It has more data, and is within {TIE_MARGIN:.0%} of the best champion so far. Beside {rival}"
-        return Verdict(True, f"{reason}: {comparison}.", comparison, shortfall)
-    return Verdict(False, f"It does not beat {rival}: {comparison}.", comparison)
+    if whole.deficit > 0 and not is_tie:
+        return Verdict(False, f"It does not beat {rival}: {scores}", whole)
+    if old.deficit > 0 and shortfall > tolerance * old.rival:
+        best = "the best champion so far" if old.deficit <= tolerance * old.rival else "it"
+        where = " on the old test texts" if old is not whole and old.texts.count < whole.texts.count else ""
+        trailing = f"trails {best} by {shortfall / old.rival:.1%}{where}, and the tolerance is {100 * tolerance:g}%"
+        return Verdict(False, f"It does not beat {rival}, and {trailing}. In all: {scores}", whole)
+    if not is_tie:
+        return Verdict(True, f"It beats {rival}: {scores}", whole, shortfall)
+    if evidence.has_gained and not state.restored:
+        return Verdict(True, f"It ties with {rival}, and has learnt new text: {scores}", whole, shortfall)
+    cause = "a rollback chose the champion" if state.restored else "it has learnt no new text"
+    return Verdict(False, f"It does not beat {rival}. It only ties, and {cause}: {scores}", whole)
+
+
+def _on_old_texts(evidence: Evidence) -> str:
+    if evidence.is_users_set:
+        return " These are your own evaluation set."
+    if not evidence.old:
+        return " None of them is known to be from the champion's corpus."
+    if evidence.old.texts.count == evidence.whole.texts.count:
+        return ""
+    return f" On the {evidence.old.texts.count:,} that the champion's corpus held: {evidence.old.scores}."
+
+
+def held_to_required_score(verdict: Verdict, config: GateConfig) -> Verdict:
+    if not (verdict.wins and verdict.comparison and config.required_score):
+        return verdict
+    metric, score, required = verdict.comparison.metric, verdict.comparison.candidate, config.required_score
+    if score >= required if metric.higher_is_better else score <= required:
+        return verdict
+    reason = f"It misses the required score of {required:g} {metric.name}, with {metric.format(score)}."
+    return replace(verdict, wins=False, reason=f"{reason} Otherwise it would win. {verdict.reason}")

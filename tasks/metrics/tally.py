@@ -44,6 +44,13 @@ class Tally:
     def __getitem__(self, examples: list[int]) -> Tally:
         return replace(self, counts=self.counts[examples])
 
+    def summed_by(self, groups: np.ndarray) -> Tally:
+        """With a row for each group."""
+        names, places = np.unique(groups, return_inverse=True)
+        counts = np.zeros((len(names), self.counts.shape[1]))
+        np.add.at(counts, places, self.counts)
+        return replace(self, counts=counts)
+
     @property
     def score(self) -> float:
         return float(self.metric.of_totals(self.counts.sum(axis=0)))

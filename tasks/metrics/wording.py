@@ -1,4 +1,8 @@
-"""A model's scores in one line."""
+"""Scores and counts in words."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def describe(metrics: dict[str, float]) -> str:

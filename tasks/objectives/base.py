@@ -1,7 +1,7 @@
 """What an objective provides. torch is slow to import, so its modules import it only where they run a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -10,6 +10,7 @@ from transformer.tokens.tokenizer import Tokenizer
 
 from ..corpus.fingerprints import Hashes
 from ..corpus.prepared import Prepared
+from ..corpus.selection import Fingerprints, Selection
 from ..corpus.splits import SPLITS
 from ..corpus.text_folder import AnyCorpus, TextFolder
 from ..metrics.tally import Tally
@@ -41,6 +42,8 @@ class Objective(ABC):
     """An example is a passage or a pair, and a model is the kind that this objective trains."""
 
     TRIVIAL_MODEL: ClassVar[str]
+    UNIT: ClassVar[str]
+    """What its corpus is made of."""
     OPTIONS: ClassVar[type]
     """The settings that its models take with a text."""
     EXAMPLE: ClassVar[str]
@@ -60,17 +63,41 @@ class Objective(ABC):
         return [*self.TOKENIZER_FILES, *(f"{split}.parquet" for split in SPLITS)]
 
     @abstractmethod
-    def read(self, sources: Sequence[Path]) -> AnyCorpus: ...
+    def read(self, sources: Sequence[Path], selection: Selection | None = None) -> AnyCorpus: ...
 
     @abstractmethod
-    def convert(self, sources: Sequence[Path], text: TextFolder) -> None: ...
+    def read_whole(self, sources: Sequence[Path], selection: Selection | None = None) -> AnyCorpus:
+        """With all of it in the test split."""
+
+    @abstractmethod
+    def convert(self, sources: Sequence[Path], text: TextFolder, selection: Selection | None = None) -> None: ...
+
+    @abstractmethod
+    def write(self, corpus: Any, text: TextFolder) -> None: ...
 
     @abstractmethod
     def tokenize(self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None) -> None:
         """With the tokenizer in the `parent` model's folder, else the `pretrained` one, else one that is fitted."""
 
     @abstractmethod
-    def examples(self, text: TextFolder, split: str) -> list[Any]: ...
+    def examples(self, text: TextFolder, split: str) -> list[Any]:
+        """Each has the `id` of its document or pair."""
+
+    @abstractmethod
+    def fingerprints(self, texts: Iterable[tuple[str, ...]]) -> list[Hashes]:
+        """One for each document or pair."""
+
+    @abstractmethod
+    def matching(self, texts: Iterable[tuple[str, ...]], forgotten: Fingerprints) -> list[bool]:
+        """Which documents or pairs a run would drop as forgotten."""
+
+    @abstractmethod
+    def groups(self, examples: Sequence[Any]) -> dict[str, list[int]]:
+        """The places of each speaker's examples, and of each era's."""
+
+    @abstractmethod
+    def samples(self, models: Sequence[Any], examples: Sequence[Any]) -> list[list[str]]:
+        """A few rows of a prompt or a source, and what each model writes for it."""
 
     @abstractmethod
     def unseen(self, examples: Sequence[Any], seen: Hashes) -> list[int]:

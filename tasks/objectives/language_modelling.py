@@ -1,8 +1,8 @@
 """Predict the next token of documents. Models are compared in bits per byte."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,14 +17,15 @@ from transformer.tokens.steering import Passage
 from transformer.tokens.token_folder import TokenFolder
 from transformer.tokens.tokenizer import Tokenizer
 
-from ..corpus.conversion import Corpus, build_corpus
+from ..corpus.conversion import Corpus, all_for_testing, build_corpus
 from ..corpus.fingerprints import Hashes, fingerprint
 from ..corpus.overlap import unseen
 from ..corpus.prepared import Prepared
-from ..corpus.splits import SPLITS, TEST, TRAIN
+from ..corpus.selection import SAME_TEXT, Fingerprints, Selection
+from ..corpus.splits import FEWEST_TESTS, SPLITS, TEST, TRAIN, SplitConfig
 from ..corpus.text_folder import TextFolder
 from ..metrics.tally import BITS_PER_BYTE, Tally
-from ..report.document_findings import beside_baselines, by_era_and_speaker
+from ..report.document_findings import beside_baselines, by_era_and_speaker, eras_of, speakers_of
 from ..report.findings import Findings, Table, copying
 from ..workspace.outputs import digest
 from .base import Evaluated, Evaluation, Objective, Report, leaving_out_inherited
@@ -34,27 +35,41 @@ if TYPE_CHECKING:
     from transformer.language_model import LanguageModel
 
 COLUMNS = dict.fromkeys(["id", "split", "speaker", "date", "year", "title", "text"], pa.string()) | {"year": pa.int64()}
-FEWEST_CHARACTERS, FEWEST_PASSAGES = 200, 10
+FEWEST_CHARACTERS, PASSAGES = 200, 10
 SAMPLES, PROMPT_WORDS = 3, 6
 CHECKED_SAMPLES, REAL_CHARACTERS = 10, 5000  # for the measure of copying
 
 
+@dataclass(frozen=True)
+class Excerpt(Passage):
+    """A document, or a part of one."""
+
+    id: str = ""
+
+
 class LanguageModelling(Objective):
-    TRIVIAL_MODEL = "a unigram model"
+    TRIVIAL_MODEL, UNIT = "a unigram model", "document"
     OPTIONS, EXAMPLE = Sampling, "My fellow citizens"
     ROWS_FILE, TOKENIZER_FILES = "documents.parquet", (Tokenizer.FILE,)
 
-    def read(self, sources: Sequence[Path]) -> Corpus:
-        return build_corpus(sources, self.recipe.split, self.recipe.reading)
+    def read(self, sources: Sequence[Path], selection: Selection | None = None) -> Corpus:
+        return build_corpus(sources, self.recipe.split, self.recipe.reading, selection)
 
-    def convert(self, sources: Sequence[Path], text: TextFolder) -> None:
-        corpus = self.read(sources)
-        parts = [(each.stored.id, split, each.speaker, each.year) for each in corpus.documents for split in each.spans]
+    def read_whole(self, sources: Sequence[Path], selection: Selection | None = None) -> Corpus:
+        return all_for_testing(build_corpus(sources, SplitConfig(), self.recipe.reading, selection))
+
+    def convert(self, sources: Sequence[Path], text: TextFolder, selection: Selection | None = None) -> None:
+        corpus = self.read(sources, selection)
+        splits = {split for each in corpus.documents for split in each.spans}
         require(
-            {split for _, split, *_ in parts} == set(SPLITS) and corpus.characters >= FEWEST_CHARACTERS,
+            splits == set(SPLITS) and corpus.characters >= FEWEST_CHARACTERS,
             f"{', '.join(source.name for source in sources)} is too small to split, with {corpus.characters:,} "
             f"characters. Give it {FEWEST_CHARACTERS:,} or more.",
         )
+        self.write(corpus, text)
+
+    def write(self, corpus: Corpus, text: TextFolder) -> None:
+        parts = [(each.id, split, each.speaker, each.year) for each in corpus.documents for split in each.spans]
         text.write_rows("documents", _rows(corpus), COLUMNS)
         for split in SPLITS:
             text.write_fingerprints(split, _fingerprints(corpus, split))
@@ -67,17 +82,31 @@ class LanguageModelling(Objective):
         for split in SPLITS:
             TokenFolder(folder).write(split, text.batches(split))
 
-    def examples(self, text: TextFolder, split: str) -> list[Passage]:
+    def examples(self, text: TextFolder, split: str) -> list[Excerpt]:
         """The documents, cut into equal passages if they are too few for a bootstrap."""
         documents = _documents(text, split)
-        if len(documents) >= FEWEST_PASSAGES:
+        if len(documents) >= FEWEST_TESTS:
             return documents
-        length = max(1000, math.ceil(sum(len(each.text) for each in documents) / FEWEST_PASSAGES))
+        length = max(1000, math.ceil(sum(len(each.text) for each in documents) / PASSAGES))
         return [
             replace(each, text=each.text[start : start + length])
             for each in documents
             for start in range(0, len(each.text), length)
         ]
+
+    def fingerprints(self, texts: Iterable[tuple[str, ...]]) -> list[Hashes]:
+        return [fingerprint(text) for (text,) in texts]
+
+    def matching(self, texts: Iterable[tuple[str, ...]], forgotten: Fingerprints) -> list[bool]:
+        return [forgotten.overlaps(each, SAME_TEXT) for each in self.fingerprints(texts)]
+
+    def groups(self, examples: Sequence[Passage]) -> dict[str, list[int]]:
+        return eras_of(examples) | speakers_of(examples)
+
+    def samples(self, models: Sequence[LanguageModel], examples: Sequence[Passage]) -> list[list[str]]:
+        prompts = _prompts(examples[:SAMPLES], min(SAMPLES, len(examples)))
+        columns = [_continuations(model, prompts) for model in models]
+        return [list(row) for row in zip(prompts, *columns, strict=True)]
 
     def unseen(self, examples: Sequence[Passage], seen: Hashes) -> list[int]:
         return unseen((each.text for each in examples), seen)
@@ -91,10 +120,9 @@ class LanguageModelling(Objective):
             each_passage[places] if len(places) < len(passages) or passages == documents else model.score(documents)
         )
 
-        openings = [each.text[:100].strip().rpartition(" ")[0].split(" ")[:PROMPT_WORDS] for each in passages]
-        prompts = [" ".join(words) for words in islice(cycle(openings), CHECKED_SAMPLES)]
-        samples = model.generate(prompts, Sampling(seed=0))
-        written = [sample[len(prompt) :] for prompt, sample in zip(prompts, samples, strict=True)]
+        prompts = _prompts(passages, CHECKED_SAMPLES)
+        written = _continuations(model, prompts)
+        samples = [prompt + continuation for prompt, continuation in zip(prompts, written, strict=True)]
 
         scored = [passages[place] for place in places]
         findings = Findings(
@@ -127,14 +155,24 @@ def _tally(scores: Scores) -> Tally:
     return Tally(BITS_PER_BYTE, np.column_stack([scores.bits, scores.bytes]))
 
 
-def _documents(text: TextFolder, split: str) -> list[Passage]:
-    return [Passage(row["text"], row["speaker"], row["year"]) for row in text.rows(split)]
+def _prompts(passages: Sequence[Passage], count: int) -> list[str]:
+    openings = [each.text[:100].strip().rpartition(" ")[0].split(" ")[:PROMPT_WORDS] for each in passages]
+    return [" ".join(words) for words in islice(cycle(openings), count)]
+
+
+def _continuations(model: LanguageModel, prompts: list[str]) -> list[str]:
+    samples = model.generate(prompts, Sampling(seed=0))
+    return [sample[len(prompt) :] for prompt, sample in zip(prompts, samples, strict=True)]
+
+
+def _documents(text: TextFolder, split: str) -> list[Excerpt]:
+    return [Excerpt(row["text"], row["speaker"], row["year"], row["id"]) for row in text.rows(split)]
 
 
 def _rows(corpus: Corpus) -> Iterator[dict[str, Any]]:
     """One for each part of a document; or several, for a part of millions of characters."""
     for each in corpus.documents:
-        metadata = {"id": each.stored.id, "speaker": each.speaker, "date": each.date, "year": each.year}
+        metadata = {"id": each.id, "speaker": each.speaker, "date": each.date, "year": each.year}
         for split, span in each.spans.items():
             for block in each.stored.between(*span):
                 yield {**metadata, "split": split, "title": each.title, "text": block}

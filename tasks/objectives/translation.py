@@ -1,7 +1,7 @@
 """Write each source's target. Models are compared in chrF."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
 from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,10 +15,12 @@ from transformer.tokens.pair_folder import PairFolder
 from transformer.tokens.pair_tokenizer import PairTokenizer
 from transformer.tokens.tokenizer import Tokenizer
 
-from ..corpus.fingerprints import Hashes, found_in
-from ..corpus.pair_conversion import FEWEST_PAIRS, PairCorpus, build_pairs, sentence_hashes
+from ..corpus.fingerprints import Hashes, found_in, sentence_hashes
+from ..corpus.ledger import Ledger
+from ..corpus.pair_conversion import FEWEST_PAIRS, PairCorpus, build_pairs, hashes_of, read_pairs, selected
 from ..corpus.prepared import Prepared
 from ..corpus.readers.pairs import Pair
+from ..corpus.selection import Fingerprints, Selection
 from ..corpus.splits import SPLITS, TEST, TRAIN
 from ..corpus.text_folder import TextFolder
 from ..metrics.scorecard import Scorecard, Scorer, baseline_translations, compared
@@ -38,27 +40,34 @@ NOTHING_HELD_OUT = "Nothing was held out: the scores are on the pairs that it wa
 
 
 class Translation(Objective):
-    TRIVIAL_MODEL = "handing back the source"
+    TRIVIAL_MODEL, UNIT = "handing back the source", "pair"
     OPTIONS, EXAMPLE = Decoding, "Good morning."
     OPEN_IN_SWEEPS = ("model.context",)  # it follows the tokenizer
     ROWS_FILE, TOKENIZER_FILES = "pairs.parquet", (Tokenizer.FILE, PairTokenizer.FILE)
 
-    def read(self, sources: Sequence[Path]) -> PairCorpus:
-        return build_pairs(sources, self.recipe.pairs, self.recipe.split, self.recipe.reading.encoding)
+    def read(self, sources: Sequence[Path], selection: Selection | None = None) -> PairCorpus:
+        return build_pairs(sources, self.recipe.pairs, self.recipe.split, self.recipe.reading.encoding, selection)
 
-    def convert(self, sources: Sequence[Path], text: TextFolder) -> None:
-        corpus = self.read(sources)
+    def read_whole(self, sources: Sequence[Path], selection: Selection | None = None) -> PairCorpus:
+        ledger = Ledger()
+        pairs = read_pairs(sources, self.recipe.pairs, self.recipe.reading.encoding, ledger)
+        pairs = selected(pairs, selection or Selection(), ledger)
+        return PairCorpus([replace(pair, split=TEST) for pair in pairs], ledger)
+
+    def convert(self, sources: Sequence[Path], text: TextFolder, selection: Selection | None = None) -> None:
+        corpus = self.read(sources, selection)
         require(
             not self.recipe.split.holds_out or {pair.split for pair in corpus.pairs} == set(SPLITS),
             f"{', '.join(source.name for source in sources)} is too small to split, with {len(corpus.pairs):,} pairs. "
             f"Give it {FEWEST_PAIRS} different pairs or more, or learn it whole: --set validation=0 --set test=0.",
         )
-        rows = [{"id": digest(record["source"], record["target"])[:16], **record} for record in corpus.records()]
+        self.write(corpus, text)
+
+    def write(self, corpus: PairCorpus, text: TextFolder) -> None:
+        rows = [{"id": pair.id, **record} for pair, record in zip(corpus.pairs, corpus.records(), strict=True)]
         text.write_rows("pairs", rows, COLUMNS)
         for split in SPLITS:
-            text.write_fingerprints(
-                split, [sentence_hashes(each for each in corpus.pairs if each.split == split).ravel()]
-            )
+            text.write_fingerprints(split, [hashes_of(each for each in corpus.pairs if each.split == split).ravel()])
         characters = sum(len(pair.source + pair.target) for pair in corpus.pairs)
         text.write_facts(corpus, digest(sorted((row["id"], row["split"]) for row in rows)), characters)
 
@@ -81,8 +90,21 @@ class Translation(Objective):
         """With nothing held out, the training pairs serve for validation and testing too."""
         return split if self.recipe.split.holds_out else TRAIN
 
+    def fingerprints(self, texts: Iterable[tuple[str, ...]]) -> list[Hashes]:
+        return list(sentence_hashes(texts))
+
+    def matching(self, texts: Iterable[tuple[str, ...]], forgotten: Fingerprints) -> list[bool]:
+        return forgotten.share_a_sentence(sentence_hashes(texts)).tolist()
+
+    def groups(self, examples: Sequence[Pair]) -> dict[str, list[int]]:
+        return {}
+
+    def samples(self, models: Sequence[PieceTranslator], examples: Sequence[Pair]) -> list[list[str]]:
+        sources, _ = _sides(examples[:SAMPLES])
+        return [list(row) for row in zip(sources, *(model.translate(sources) for model in models), strict=True)]
+
     def unseen(self, examples: Sequence[Pair], seen: Hashes) -> list[int]:
-        is_seen = found_in(sentence_hashes(examples), seen).any(axis=1) & self.recipe.split.holds_out
+        is_seen = found_in(hashes_of(examples), seen).any(axis=1) & self.recipe.split.holds_out
         return np.flatnonzero(~is_seen).tolist()
 
     def evaluate(self, model: Translator, data: Prepared, inherited: Hashes, report: Report) -> Evaluated:

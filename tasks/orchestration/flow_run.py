@@ -18,7 +18,7 @@ from ..tracking.store import require_answer
 from ..workspace.folders import Workspace
 from ..workspace.periodic import every
 from ..workspace.running_flows import marked_running
-from .flow_labels import HEARTBEAT, MODEL
+from .flow_labels import HEARTBEAT, MODEL, SCHEDULED, UNATTENDED
 
 RESTART_SECONDS = 300
 HEARTBEAT_SECONDS = 60
@@ -44,6 +44,10 @@ def working_on(workspace: Workspace, model: str) -> Iterator[None]:
 def _send_heartbeat() -> None:
     """Prefect's own heartbeats are events, which need a WebSocket. A label gets through any proxy."""
     label(HEARTBEAT, datetime.now(UTC).isoformat(timespec="seconds"))
+
+
+def is_scheduled() -> bool:
+    return bool({SCHEDULED, UNATTENDED} & set(flow_run.tags))
 
 
 def running(run: Run) -> AbstractContextManager[None]:

@@ -23,15 +23,15 @@ from ..corpus.prepared import Prepared
 from ..corpus.sources.addresses import public
 from ..corpus.text_folder import TextFolder
 from ..recipes.recipe import Recipe
+from ..tracking.artifacts import INPUTS
 from ..tracking.runs import Run
-from ..workspace.outputs import is_usable, publish, scratch_folder
+from ..workspace.outputs import is_usable, publish, remove, scratch_folder
 from .flow_labels import RECOVERY, RETRIED
 from .pools import POOLS
 from .progress import say
 from .states import OUTAGE, reason_for
 
 Job = Literal["plan", "validate", "evaluate"]
-INPUTS = "inputs"  # the artifact folder
 POLL_SECONDS = 1
 NO_WORKER_SECONDS = 1800
 
@@ -51,10 +51,12 @@ def hand_over(pool: str, job: Job, recipe: Recipe, data: Prepared, run: Run) -> 
         return
     run.log_folder(data.text.path, f"{INPUTS}/text")
     run.log_folder(data.tokens, f"{INPUTS}/tokens")
+    # The worker fetches nothing, judges nothing and tells nobody, so it needs no secret.
+    settings = {name: value for name, value in recipe.changes().items() if name not in ("notify", "gate.gate_on")}
     parameters = {
         "job": job,
         "run_id": run.id,
-        "settings": recipe.changes() | {"source": [public(source) for source in recipe.source]},
+        "settings": settings | {"source": [public(source) for source in recipe.source]},
         "folders": data.folders,
         "parent": data.parent,
     }
@@ -77,6 +79,8 @@ def received(run: Run, folders: list[str], parent: str | None) -> Prepared:
     require(all(name.isalnum() for name in folders), "The data's folders must be named by their hashes.")
     workspace = run.workspace
     text, tokens = workspace.text / folders[0], workspace.tokens / folders[1]
+    if not TextFolder(text).has(run.lineage.data_hash):
+        remove(text)
     for kind, target in (("text", text), ("tokens", tokens)):
         if not is_usable(target):
             with run.fetched(f"{INPUTS}/{kind}") as sent, scratch_folder(target.parent) as copy:

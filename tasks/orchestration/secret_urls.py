@@ -10,27 +10,41 @@ from pydantic import SecretStr
 
 from transformer.errors import UserError
 
-from ..corpus.sources.addresses import is_url, may_hold_credentials, public
+from ..corpus.sources.addresses import is_url, masked, may_hold_credentials, public
 from ..workspace.outputs import digest
 
-HIDDEN = re.compile(r".*#(hustings-source-\w+)")
+HIDDEN = re.compile(r"\w+://.*#(hustings-(?:source|notify)-\w+)", re.IGNORECASE)
 
 
 def hidden(source: str) -> str:
     if public(source) == source or HIDDEN.fullmatch(source):
         return source
-    name = f"hustings-source-{digest(source)}"
-    Secret(value=SecretStr(source)).save(name, overwrite=True)
-    return f"{public(source)}#{name}"
+    return _stored(source, f"{public(source)}#hustings-source-{digest(source)}")
 
 
-def hidden_in(value: Any) -> Any:
+def name_for_whole(url: str) -> str:
+    """What stands for a URL that is all secret, as one for notifications is."""
+    return url if HIDDEN.fullmatch(url) else f"{masked(url)}#hustings-notify-{digest(url)}"
+
+
+def hidden_whole(url: str) -> str:
+    return url if HIDDEN.fullmatch(url) else _stored(url, name_for_whole(url))
+
+
+def _stored(url: str, stand_in: str) -> str:
+    Secret(value=SecretStr(url)).save(stand_in.rpartition("#")[2], overwrite=True)
+    return stand_in
+
+
+def hidden_in(value: Any, setting: str = "") -> Any:
     """Lists and mappings, with every URL in them hidden. One that will be refused is blanked out."""
     match value:
         case dict():
-            return {key: hidden_in(each) for key, each in value.items()}
+            return {key: hidden_in(each, key) for key, each in value.items()}
         case list():
-            return [hidden_in(each) for each in value]
+            return [hidden_in(each, setting) for each in value]
+        case str() if setting == "notify":
+            return hidden_whole(value)
         case str() if re.fullmatch(r"\s*\w+://.*", value) and (not is_url(value) or may_hold_credentials(value)):
             return f"{value.partition('://')[0]}://***@***"
         case str():
@@ -46,12 +60,10 @@ def hide_parameters() -> None:
             client.update_flow_run(run.id, parameters=safe)
 
 
-def revealed(source: str) -> str:
-    if not (is_url(source) and (found := HIDDEN.fullmatch(source))):
-        return source
+def revealed(url: str) -> str:
+    if not (found := HIDDEN.fullmatch(url)):
+        return url
     try:
         return Secret.load(found[1]).get()  # type: ignore[union-attr]
     except ValueError:
-        raise UserError(
-            f"The query of {public(source)} was deleted from Prefect's blocks. Schedule it again."
-        ) from None
+        raise UserError(f"The query of {public(url)} was deleted from Prefect's blocks. Schedule it again.") from None

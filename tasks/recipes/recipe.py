@@ -1,6 +1,7 @@
 """A recipe: a corpus and the settings of every stage, read from YAML and checked before any work."""
 
 import difflib
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
@@ -14,9 +15,10 @@ from transformer.errors import UserError, require
 
 from ..corpus.languages import base_code
 from ..corpus.readers.settings import PairConfig, ReadingConfig
-from ..corpus.sources.addresses import absolute, check_source, public
+from ..corpus.sources.addresses import absolute, check_source, masked, public
 from ..corpus.splits import SplitConfig
 from ..metrics.settings import EvaluationConfig
+from .gate_settings import GateConfig
 from .model_names import check_model_name, is_model_name
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
@@ -42,6 +44,8 @@ class Recipe:
     """Start from the weights and the tokenizer of a MODEL: NAME, NAME/3, a folder, hf:gpt2 or hf:distilgpt2."""
     device: str = "auto"
     """auto, cpu, mps, cuda or cuda:N."""
+    notify: tuple[str, ...] = field(default=(), repr=False)
+    """Apprise URLs that hear of failures, verdicts and screened data, such as slack://… or a webhook's https://…."""
     budget: Budget = field(default_factory=lambda: Budget(minutes=10))
     reading: ReadingConfig = field(default_factory=ReadingConfig)
     pairs: PairConfig = field(default_factory=PairConfig)
@@ -50,6 +54,7 @@ class Recipe:
     model: ModelConfig = field(default_factory=ModelConfig)
     training: TrainingConfig = field(default_factory=TrainingConfig)
     evaluation: EvaluationConfig = field(default_factory=EvaluationConfig)
+    gate: GateConfig = field(default_factory=GateConfig)
 
     def __post_init__(self) -> None:
         check_model_name(self.name)
@@ -57,8 +62,9 @@ class Recipe:
         require(self.source, "The recipe names no source. Add one, or pass --source.")
         for name, value in {"start_from": self.start_from, "pretrained": self.tokenizer.pretrained}.items():
             require("://" not in value, f"{name} takes a name or a path, and not a URL.")
-        for source in self.source:
+        for source in (*self.source, *self.gate.gate_on):
             check_source(source)
+        require(all("://" in each for each in self.notify), "notify takes URLs, such as slack://… or https://….")
         require(
             not self.evaluation.wordnet or base_code(self.pairs.languages[1]) == "en",
             "WordNet's synonyms are English, and the target language is not. Set wordnet to false.",
@@ -71,7 +77,9 @@ class Recipe:
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting, fit to be recorded."""
-        return {**RECIPE.dump_python(self, mode="json"), "source": [public(each) for each in self.source]}
+        gate = replace(self.gate, gate_on=tuple(map(public, self.gate.gate_on)))
+        shown = replace(self, source=tuple(map(public, self.source)), notify=tuple(map(masked, self.notify)), gate=gate)
+        return RECIPE.dump_python(shown, mode="json")
 
     def method(self) -> dict[str, Any]:
         """The settings that shape the model. Defaults are left out, so adding a setting changes nothing."""
@@ -88,6 +96,7 @@ class Recipe:
 
 
 RECIPE = TypeAdapter(Recipe)
+LISTS = ("source", "notify", "gate.gate_on")  # one value may be written without brackets
 SECTIONS: dict[str, Any] = {each.name: each.type for each in fields(Recipe) if is_dataclass(each.type)}
 SETTINGS = [each.name for each in fields(Recipe) if each.name not in SECTIONS] + [
     f"{name}.{each.name}" for name, section in SECTIONS.items() for each in fields(section)
@@ -104,6 +113,11 @@ def load_recipe(recipe: str, folder: Path, overrides: Mapping[str, Any] | None =
     return _resolved(settings, _by_full_name(overrides or {}) | _by_full_name(given), folder)
 
 
+def recorded_recipe(recipe: str) -> Recipe:
+    """From the JSON of a lineage. Its URLs have lost their secrets, so it can read a copy but not fetch one."""
+    return _validate(_by_full_name(json.loads(recipe)))
+
+
 def _resolved(settings: dict[str, Any], changes: dict[str, Any], folder: Path) -> Recipe:
     if any(name.startswith("budget.") for name in changes):  # a new budget replaces the old, whatever its unit
         settings = {name: value for name, value in settings.items() if not name.startswith("budget.")}
@@ -112,6 +126,7 @@ def _resolved(settings: dict[str, Any], changes: dict[str, Any], folder: Path) -
     return replace(
         checked,
         source=tuple(absolute(source, folder) for source in checked.source),
+        gate=replace(checked.gate, gate_on=tuple(absolute(source, folder) for source in checked.gate.gate_on)),
         # A folder named like a registered model is spelled ./NAME.
         start_from=parent if not parent or is_model_name(parent) else absolute(parent, folder),
         tokenizer=replace(
@@ -169,13 +184,13 @@ def _validate(settings: dict[str, Any]) -> Recipe:
     nested: dict[str, Any] = {}
     for name, value in settings.items():
         section, _, key = name.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[key] = value
-    if isinstance(nested.get("source"), str):
-        nested["source"] = [nested["source"]]
+        is_one = name in LISTS and isinstance(value, str)
+        (nested.setdefault(section, {}) if section else nested)[key] = [value] if is_one else value
     try:
         return RECIPE.validate_python(nested)
     except ValidationError as errors:
         error = errors.errors()[0]
         where = ".".join(map(str, error["loc"]))
-        problem = error.get("ctx", {}).get("error") or f"{error['msg']}, not {error['input']!r}"
+        given = "" if where.startswith("notify") else f", not {error['input']!r}"
+        problem = error.get("ctx", {}).get("error") or error["msg"] + given
         raise UserError(f"{where}: {problem}" if where else str(problem)) from None

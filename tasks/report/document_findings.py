@@ -2,7 +2,7 @@
 
 import bz2
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from transformer.tokens.steering import Passage
@@ -32,26 +32,38 @@ def beside_baselines(scores: Scores, unigram: Tally, passages: Sequence[Passage]
 def by_era_and_speaker(tally: Tally, passages: Sequence[Passage]) -> list[Breakdown]:
     """Those that the corpus has the fields for."""
 
-    def grouped(key: Callable[[Passage], object]) -> dict:
-        places = defaultdict(list)
-        for place, passage in enumerate(passages):
-            places[key(passage)].append(place)
-        return {group: tally[own] for group, own in places.items() if group is not None}
-
     def breakdown(title: str, groups: Sequence[tuple[str, Tally]], is_ordered: bool) -> Breakdown:
         names, scores = [f"{name} ({len(own)})" for name, own in groups], [own.score for _, own in groups]
         return Breakdown(
             f"{title} (test texts in brackets)", BITS_PER_BYTE.name, names, {"this model": scores}, is_ordered
         )
 
-    years = {each.year for each in passages if each.year}
-    span = next(span for span in ERA_YEARS if len({year // span for year in years}) <= MOST_ERAS)
-    eras = sorted(grouped(lambda each: each.year // span * span if each.year else None).items())
-    speakers = sorted(grouped(lambda each: each.speaker or None).items(), key=lambda each: -each[1].counts[:, 1].sum())
+    eras, speakers = (
+        [(name, tally[places]) for name, places in groups(passages).items()] for groups in (eras_of, speakers_of)
+    )
+    speakers.sort(key=lambda each: -each[1].counts[:, 1].sum())
     found = [
-        breakdown(
-            "By era", [(f"{start}–{start + span - 1}" if span > 1 else str(start), own) for start, own in eras], True
-        ),
+        breakdown("By era", eras, True),
         breakdown("By speaker", sorted(speakers[:MOST_SPEAKERS], key=lambda each: each[1].score), False),
     ]
     return [each for each in found if each.groups]
+
+
+def eras_of(passages: Sequence[Passage]) -> dict[str, list[int]]:
+    """The places of each era's passages, earliest first."""
+    years = {each.year for each in passages if each.year}
+    span = next(span for span in ERA_YEARS if len({year // span for year in years}) <= MOST_ERAS)
+    eras = sorted(_grouped(each.year // span * span if each.year else None for each in passages).items())
+    return {f"{start}–{start + span - 1}" if span > 1 else str(start): places for start, places in eras}
+
+
+def speakers_of(passages: Sequence[Passage]) -> dict[str, list[int]]:
+    return _grouped(each.speaker or None for each in passages)
+
+
+def _grouped[Key](keys: Iterable[Key | None]) -> dict[Key, list[int]]:
+    places = defaultdict(list)
+    for place, key in enumerate(keys):
+        if key is not None:
+            places[key].append(place)
+    return dict(places)

@@ -13,7 +13,7 @@ from ..corpus.ledger import Drop
 from ..metrics.tally import deciding_metric
 from ..metrics.wording import describe
 from ..recipes.recipe import task_of
-from ..tracking.artifacts import CORPUS, FINDINGS, REPORT
+from ..tracking.artifacts import CHANGES, CORPUS, FINDINGS, REPORT
 from ..tracking.models.loading import registered_version
 from ..tracking.registry import Registry, Version
 from ..tracking.runs import Run
@@ -57,6 +57,7 @@ def report_of(version: Version) -> str:
             verdict_plot=interval and plots.verdict(interval, deciding_metric(version.scores).higher_is_better),
             curves=plots.curves(run.history("train_loss"), run.history("validation_loss")),
             is_smoothed=settings.get("training.label_smoothing", "0.0") != "0.0",
+            changes=[Table(**each) for each in run.read_json(CHANGES)] if run.has(CHANGES) else [],
             findings=findings,
             breakdowns=[(each.title, plots.breakdown(each)) for each in (findings.breakdowns if findings else [])],
             trials=trials and Table("The sweep", table_of(trials)),

@@ -23,11 +23,11 @@ def command_for(lineage: Lineage) -> str:
 def _options(recipe: str, settings: dict[str, Any]) -> list[str]:
     words, built_in = [], dict(dotted(load_recipe(recipe, Path()).as_dict()))
     for name, value in settings.items():
-        if value == built_in.get(name):
+        if value == built_in.get(name) or name == "notify":
             continue
         short = name.rpartition(".")[2]
-        if name == "source":
-            words += [word for source in value for word in ("--source", source)]
+        if short in ("source", "gate_on"):
+            words += [word for source in value for word in (f"--{short.replace('_', '-')}", source)]
         elif name not in OPTIONS:
             words += ["--set", f"{short}={value if isinstance(value, str) else json.dumps(value)}"]
         elif value is not None:

@@ -15,8 +15,10 @@ CORPUS = "corpus.json"
 EVALUATION = "evaluation.json"
 SCORES = "test_scores.json"  # each test example's, for the gate
 FINDINGS = "findings.json"  # for the report
+CHANGES = "changes.json"  # since the champion: the corpus, and what got worse
 REPORT = "report.html"
 TRIALS = "trials.json"  # of a sweep
+INPUTS = "inputs"  # the folder of data for a pool's worker
 
 
 def path_of(uri: str) -> Path | None:

@@ -32,6 +32,7 @@ def lineage_of(recipe: Recipe, data: Prepared, flow_run_id: str) -> Lineage:
         parent=data.parent or "",
         code_version=f"{version('hustings')}+{code_hash(TRANSFORMER, TASKS)}",
         prefect_flow_run_id=flow_run_id,
+        forgotten=data.forgotten,
     )
 
 

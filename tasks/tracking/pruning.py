@@ -1,13 +1,11 @@
 """Find what Hustings wrote and no longer needs."""
 
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from mlflow.entities import Run as RunRecord
-from mlflow.entities import ViewType
 
 from transformer.errors import require
 
@@ -17,19 +15,17 @@ from ..workspace import outputs
 from ..workspace.folders import Workspace
 from ..workspace.running_flows import is_alive
 from .registry import Version, registries
-from .runs import Run
-from .store import connect, is_empty
+from .runs import Run, every_run
 from .tags import Lineage, RunState
 from .training_log import checkpoint_file
 
-OUR_FOLDER = re.compile(r"[0-9a-f]{24}|\.partial-\w+")
 ABANDONED_DAYS = 30
 
 
 def prunable(workspace: Workspace) -> list[Path]:
     is_busy = any(is_alive(workspace).values())
     require(not is_busy, "A run is in progress, and may need any of the data. Prune when it has ended.")
-    runs = list(_runs(workspace))
+    runs = [run for run in every_run(workspace) if Lineage.from_tags(run.data.tags).key]
     unfinished = {run.info.run_id: Lineage.from_tags(run.data.tags) for run in runs if _is_unfinished(run, runs)}
     needed = [*unfinished.values(), *(version.lineage for version in _versions_in_use(workspace))]
 
@@ -44,7 +40,7 @@ def prunable(workspace: Workspace) -> list[Path]:
     folders = (
         path for parent in (workspace.raw, workspace.text, workspace.tokens) for path in sorted(parent.glob("*"))
     )
-    data = [path for path in folders if OUR_FOLDER.fullmatch(path.name) and path.name not in kept]
+    data = [path for path in folders if outputs.OUR_FOLDER.fullmatch(path.name) and path.name not in kept]
     files = [checkpoint_file(Run(workspace, run.info.run_id)) for run in runs]
     checkpoints = [file for file, run in zip(files, runs, strict=True) if run.info.run_id not in unfinished]
     leftovers = [partial for file in files for name in (".partial-*", ".tmp*") for partial in file.parent.glob(name)]
@@ -60,14 +56,6 @@ def remove(path: Path) -> None:
         outputs.remove(path)
     else:
         path.unlink()
-
-
-def _runs(workspace: Workspace) -> Iterator[RunRecord]:
-    if is_empty(workspace):
-        return
-    client = connect(workspace)
-    for experiment in client.search_experiments(ViewType.ALL, filter_string="name LIKE 'hustings/%'"):
-        yield from client.search_runs([experiment.experiment_id], "tags.key != ''", ViewType.ALL, max_results=50_000)
 
 
 def _is_unfinished(run: RunRecord, runs: list[RunRecord]) -> bool:

@@ -33,9 +33,9 @@ def run_for(
 
 
 def _latest_registered(registry: Registry, runs: list[Run]) -> Run | None:
-    """A run whose version was deleted counts for nothing. If the latest version is damaged, it is trained again."""
+    """A version that is deleted, or about to be, counts for nothing. A damaged latest one is trained again."""
     for run in runs:
-        if version := registry.of_run(run):
+        if (version := registry.of_run(run)) and not version.state.read_forgotten:
             if damage := damage_to(version):
                 console.print(f"{damage.problem} Training it again.")
                 return None

@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param
+from mlflow.entities import Metric, Param, ViewType
+from mlflow.entities import Run as RunRecord
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
@@ -22,7 +23,7 @@ from transformer.formats.model_folder import verify_model
 
 from ..workspace.folders import Workspace
 from .artifacts import WEIGHTS, fetched, remedied_by
-from .store import connect, experiment_id, unless_forbidden
+from .store import OURS, connect, experiment_id, is_empty, unless_forbidden
 from .tags import Lineage, RunState
 
 FINAL_STATUS_SECONDS = 5
@@ -49,6 +50,13 @@ class Run:
         ids = [experiment_id(workspace, model)] if model else [e.experiment_id for e in client.search_experiments()]
         query = " and ".join(f"tags.`{name}` = '{value}'" for name, value in tags.items())
         return [cls(workspace, run.info.run_id) for run in client.search_runs(ids, query, order_by=["start_time DESC"])]
+
+    @staticmethod
+    def lineages_from(workspace: Workspace, model: str, folder: str) -> list[Lineage]:
+        """Those of a model's runs that were made from this folder of data/, newest first."""
+        query = f"tags.folders LIKE '%{folder}%'"
+        runs = connect(workspace).search_runs([experiment_id(workspace, model)], query, order_by=["start_time DESC"])
+        return [Lineage.from_tags(run.data.tags) for run in runs]
 
     @property
     def client(self) -> MlflowClient:
@@ -120,6 +128,9 @@ class Run:
     def has(self, name: str) -> bool:
         return any(artifact.path == name for artifact in self._artifacts.list_artifacts())
 
+    def has_files(self) -> bool:
+        return bool(self._artifacts.list_artifacts())
+
     def fetched(self, name: str, beside: Path | None = None) -> AbstractContextManager[Path]:
         return fetched(self.workspace, f"{self.artifact_uri}/{name}", beside)
 
@@ -177,6 +188,16 @@ class Run:
     def mark_killed(self) -> None:
         if self.client.get_run(self.id).info.status == "RUNNING":
             self.finish("KILLED")
+
+
+def every_run(workspace: Workspace) -> list[RunRecord]:
+    """All that Hustings made, oldest first. Those that are marked as deleted still have their files."""
+    if is_empty(workspace):
+        return []
+    client = connect(workspace)
+    experiments = [each.experiment_id for each in client.search_experiments(ViewType.ALL, filter_string=OURS)]
+    runs = (run for each in experiments for run in client.search_runs([each], "", ViewType.ALL, max_results=50_000))
+    return sorted(runs, key=lambda run: run.info.start_time)
 
 
 def points(metrics: Mapping[str, float | None], step: int = 0) -> list[Metric]:

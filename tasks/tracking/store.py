@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
 import mlflow
 import requests
@@ -21,7 +22,9 @@ from ..corpus.sources.addresses import is_url
 from ..workspace.folders import SQLITE, Workspace
 from ..workspace.outputs import scratch_folder
 from .relocation import EXPERIMENT_PREFIX, mend_paths
+from .tags import ModelState
 
+OURS = f"name LIKE '{EXPERIMENT_PREFIX}%'"
 OPENS_ON_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # the UI would open on traces
 
 NO_DATABRICKS = (
@@ -119,3 +122,22 @@ def experiment_id(workspace: Workspace, model: str) -> str:
         f"Move them to {workspace.artifacts / model}, or train under another --name.",
     )
     return experiment.experiment_id
+
+
+def has_experiment(workspace: Workspace, model: str) -> bool:
+    return not is_empty(workspace) and connect(workspace).get_experiment_by_name(EXPERIMENT_PREFIX + model) is not None
+
+
+def model_state(workspace: Workspace, model: str) -> ModelState:
+    experiment = None if is_empty(workspace) else connect(workspace).get_experiment_by_name(EXPERIMENT_PREFIX + model)
+    return ModelState.from_tags(experiment.tags if experiment else {})
+
+
+def model_states(workspace: Workspace) -> dict[str, ModelState]:
+    found = [] if is_empty(workspace) else connect(workspace).search_experiments(filter_string=OURS)
+    return {each.name.removeprefix(EXPERIMENT_PREFIX): ModelState.from_tags(each.tags) for each in found}
+
+
+def update_model_state(workspace: Workspace, model: str, **state: Any) -> None:
+    for name, tag in ModelState.tags_for(**state).items():
+        connect(workspace).set_experiment_tag(experiment_id(workspace, model), name, tag)

@@ -51,6 +51,16 @@ class Lineage(Tags):
     """The model that it was started from, if any. It is no part of the key."""
     code_version: str = ""
     prefect_flow_run_id: str = ""
+    forgotten: str = ""
+    """A name for all that had been forgotten when its corpus was made."""
+
+    @property
+    def text_folder(self) -> str:
+        return self.folders.partition(" ")[0]
+
+    @property
+    def raw_folders(self) -> list[str]:
+        return self.folders.split()[2:]
 
 
 @dataclass(frozen=True)
@@ -75,6 +85,8 @@ class RunState(Tags):
     """For a sweep's own run, its key."""
     winner: str = ""
     """For a sweep's own run, the run of its best trial."""
+    has_fingerprints: bool = False
+    """For a run of `forget`."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +105,31 @@ class VersionState(Tags):
     restored: bool = False
     """Whether a rollback made it champion."""
     replaced: int | None = None
+    rules: str = ""
+    """A name for the gate's settings at its verdict. It is empty for the defaults."""
+    read_forgotten: bool = False
+    """Whether it has read text that was forgotten since. It is deleted as soon as it is not the champion."""
+
+
+@dataclass(frozen=True)
+class ModelState(Tags):
+    """Who hears of a model. It goes on the experiment, which exists before any version does.
+
+    A URL is a secret, so these have the names of the Prefect blocks that hold them, with spaces between.
+    """
+
+    schedule_notify: str = ""
+    notify: str = ""
+    """Those of its latest run that was not the schedule's."""
+    undelivered: str = ""
+    """Those that did not take their latest message."""
+    undelivered_at: str = ""
+    screened: str = ""
+    """A name for what screening had left out, when it was last announced."""
+
+    @property
+    def urls(self) -> list[str]:
+        return list(dict.fromkeys(f"{self.schedule_notify} {self.notify}".split()))
 
 
 def scores_in(values: Mapping[str, Any]) -> dict[str, float]:

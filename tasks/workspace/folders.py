@@ -46,6 +46,10 @@ class Workspace:
         """Prefect's database, the services' logs and their secret."""
         return self.home / ".hustings"
 
+    @property
+    def prefect_database(self) -> Path:
+        return self.services / "prefect" / "prefect.db"
+
     def make_services_folder(self) -> None:
         self.services.mkdir(mode=0o700, parents=True, exist_ok=True)
         (self.services / ".gitignore").write_text("*\n", encoding="utf-8")

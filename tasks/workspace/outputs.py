@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,8 @@ from transformer.errors import DamagedError
 from transformer.formats import checksums
 
 from .console import console
+
+OUR_FOLDER = re.compile(r"[0-9a-f]{24}|\.partial-\w+")
 
 
 def digest(*parts: object) -> str:

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tasks.corpus.cleaning import clean
-from tasks.corpus.repeats import without_repeats
+from tasks.corpus.cleaning.markup import clean
+from tasks.corpus.cleaning.repeats import without_repeats
 
 from ..speeches import speeches
 

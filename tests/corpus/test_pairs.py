@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tasks.corpus.pair_conversion import build_pairs, sentence_hashes
+from tasks.corpus.pair_conversion import build_pairs, hashes_of
 from tasks.corpus.readers.pairs import Pair
 from tasks.corpus.readers.settings import PairConfig
 from tasks.corpus.splits import SplitConfig
@@ -145,9 +145,7 @@ def test_no_sentence_is_on_two_sides_and_growth_takes_none_out_of_training(tmp_p
 
 def test_sentence_hashes_never_change():
     """Registered translators hold them."""
-    assert sentence_hashes([Pair("Hello, you!", "こんにちは。")]).tolist() == [
-        [670470887850904031, 13535492778245369920]
-    ]
+    assert hashes_of([Pair("Hello, you!", "こんにちは。")]).tolist() == [[670470887850904031, 13535492778245369920]]
 
 
 @pytest.mark.corpora

@@ -3,15 +3,17 @@ from collections import Counter
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tasks.corpus import fingerprints, spool
+from tasks.corpus.contents import Contents
 from tasks.corpus.conversion import build_corpus
 from tasks.corpus.fingerprints import fingerprint, share_found
 from tasks.corpus.ledger import visible_length
 from tasks.corpus.overlap import OVERLAP, overlapping_pairs
-from tasks.corpus.splits import SplitConfig, divide
+from tasks.corpus.selection import Selection
+from tasks.corpus.splits import ENOUGH_DOCUMENTS, SplitConfig, divide
 
 from ..speeches import speeches, write_json
 
@@ -64,9 +66,27 @@ def test_a_side_survives_renaming_reordering_and_small_edits(corpus_of):
 @settings(max_examples=15)
 @given(st.integers(3, 100), st.integers(1, 60))
 def test_growth_moves_no_text_out_of_training(corpus_of, count, added):
+    assume(not count < ENOUGH_DOCUMENTS <= count + added)  # the next test has this case
     before, after = (corpus_of(speeches(size)).documents for size in (count, count + added))
-    for old, new in zip(before, after, strict=False):
-        assert new.parts.get("train", "").startswith(old.parts.get("train", ""))
+    assert not moved_out_of_training(before, after)
+    assert count + added < ENOUGH_DOCUMENTS or sum(list(each.spans) == ["test"] for each in after) >= 8
+
+
+@pytest.mark.parametrize(("count", "grown"), [(6, 40), (30, 45), (39, 40)])
+def test_a_corpus_that_reaches_forty_takes_its_tests_from_new_documents_if_it_can(corpus_of, tmp_path, count, grown):
+    before = corpus_of(speeches(count)).documents
+    earlier = Contents.of([each.id for each in before], [each.id for each in before if list(each.spans) != ["test"]])
+    source = write_json(tmp_path / "grown.json", speeches(grown))
+    after = build_corpus([source], SplitConfig(), selection=Selection(earlier=earlier)).documents
+
+    assert sum(list(each.spans) == ["test"] for each in after) == 8
+    is_new_text_left = any("train" in each.spans for each in after[count:])
+    assert bool(moved_out_of_training(before, after)) == (not is_new_text_left) == (count == 39)
+
+
+def moved_out_of_training(before, after):
+    pairs = zip(before, after, strict=False)
+    return [old for old, new in pairs if not new.parts.get("train", "").startswith(old.parts.get("train", ""))]
 
 
 def test_a_speech_that_bridges_two_sides_brings_both_into_training(corpus_of):

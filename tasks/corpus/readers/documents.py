@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from transformer.errors import UserError, require
 from transformer.tokens.tokenizer import stretches
 
+from ..cleaning.mojibake import mended
 from ..ledger import Ledger
 from ..sources.archives import File, files_in, sizes_in, suffix_of
 from .decoding import BLOCK_BYTES, READABLE
@@ -118,7 +119,8 @@ class DocumentReader:
         _require_one_text(table, present["text"])
         for row in table.rows:
             text, speaker, date, title = (next(filter(None, map(row.text, each)), "") for each in present.values())
-            yield Record(row.origin, text, " ".join(speaker.split()), date.strip(), " ".join(title.split()))
+            speaker, title = (" ".join(mended(each).split()) for each in (speaker, title))
+            yield Record(row.origin, text, speaker, date.strip(), title)
 
     def _is_header(self, cells: list[str]) -> bool:
         return any(heading(cell) in self.fields["text"] and not cell.isdigit() for cell in cells if len(cell) < 100)

@@ -10,6 +10,10 @@ from pathlib import Path
 
 from transformer.errors import UserError, require
 
+from ...workspace.outputs import digest
+from ..cleaning.mojibake import mended
+from ..contents import name_of
+from ..fingerprints import Hashes, sentence_hashes
 from ..languages import code_of
 from ..ledger import Ledger
 from ..sources.archives import File, files_in, sizes_in
@@ -35,6 +39,22 @@ class Pair:
     """As read, the split that the corpus itself gives it, if any."""
     origin: str = ""
 
+    @property
+    def id(self) -> str:
+        return digest(self.source, self.target)[:16]
+
+    @property
+    def name(self) -> str:
+        return name_of("", f"{self.source} → {self.target}")
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.source, self.target
+
+    @property
+    def fingerprint(self) -> Hashes:
+        return sentence_hashes([self.texts])[0]
+
 
 class PairReader:
     def __init__(self, config: PairConfig, encoding: str, ledger: Ledger) -> None:
@@ -54,7 +74,11 @@ class PairReader:
 
         for group in filter(None, groups.values()):
             for pair in self._aligned(group) if len(group) > 1 else self._tabled(*next(iter(group.items()))):
-                source, target = pair.source.strip(), pair.target.strip()
+                source, target = mended(pair.source), mended(pair.target)
+                if (source, target) != pair.texts:
+                    lost = len(pair.source + pair.target) - len(source + target)
+                    self.ledger.drop("garbling", pair.origin, lost)
+                source, target = source.strip(), target.strip()
                 if source and target:
                     first, second = (target, source) if self.config.reverse else (source, target)
                     yield Pair(first, second, pair.split, pair.origin)

@@ -19,8 +19,8 @@ def is_path(source: str) -> bool:
     return not is_url(source) and source not in PACKAGED
 
 
-def require_present(source: str) -> None:
-    require(not is_path(source) or Path(source).exists(), f"There is no file or folder {source}. Check --source.")
+def require_present(source: str, option: str = "--source") -> None:
+    require(not is_path(source) or Path(source).exists(), f"There is no file or folder {source}. Check {option}.")
 
 
 def check_source(source: str) -> None:
@@ -76,6 +76,12 @@ def relative(source: str, folder: Path) -> str:
 def public(source: str) -> str:
     """The source as it may be shown and recorded: a URL's query, parameters and fragment can hold a secret."""
     return PRIVATE_PART.sub("", source) if is_url(source) else source
+
+
+def masked(url: str) -> str:
+    """A URL that is all secret, as a webhook's is, with only its scheme left."""
+    scheme = re.match(r"\s*(\w+)://", url)
+    return f"{scheme[1] if scheme else 'url'}://***"
 
 
 def file_name(url: str) -> str:

@@ -26,16 +26,23 @@ def parent_of(workspace: Workspace, recipe: Recipe) -> str | None:
         return None
     if recipe.start_from in (recipe.name, f"{recipe.name}@{CHAMPION}"):
         return _latest_whole_champion(Registry(workspace, recipe.name))
-    return str(registered_version(workspace, recipe.start_from) or recipe.start_from)
+    version = registered_version(workspace, recipe.start_from)
+    require(
+        not (version and version.state.read_forgotten),
+        f"{version} has read text that was forgotten, so nothing may start from it. Retrain it first.",
+    )
+    return str(version or recipe.start_from)
 
 
 def _latest_whole_champion(registry: Registry) -> str | None:
     """None if there is none, so that training starts from random weights."""
     champion = registry.champion()
     for version in map(registry.version, [champion.number, *reversed(registry.predecessors())] if champion else []):
-        if not (damage := damage_to(version)):
+        damage = damage_to(version)
+        if not (damage or version.state.read_forgotten):
             return str(version)
-        console.print(f"{damage.problem} Training does not start from it.")
+        problem = damage.problem if damage else f"{version} has read text that was forgotten."
+        console.print(f"{problem} Training does not start from it.")
     return None
 
 

@@ -99,7 +99,7 @@ def test_the_gate_leaves_out_what_either_model_saw(run_flow):
 
     test, seen = set(new["id"][new["split"] == "test"]), set(old["id"][old["split"] != "test"])
     assert test & seen
-    assert f"on {len(test - seen)} unseen texts" in grown.reason
+    assert f"on {len(test - seen)} unseen documents" in grown.reason
 
 
 @pytest.mark.slow

@@ -20,7 +20,7 @@ UNSEEN = pairs(20, skip=3000)
 def test_a_translator_is_trained_scored_and_crowned(translator):
     assert translator.promoted
     assert "handing back the source" in translator.reason
-    assert "chrF on 50 unseen texts" in translator.reason
+    assert "chrF on 50 unseen pairs" in translator.reason
     assert translator.metrics["bleu"] > 90
     assert {"chrf", "meteor", "token_accuracy", "loss"} <= translator.metrics.keys()
     assert translator.scorecard["signatures"].keys() == {"bleu", "chrf", "meteor"}

@@ -8,8 +8,8 @@ from itertools import groupby
 
 import numpy as np
 
-from .cleaning import paragraphs
-from .fingerprints import SHINGLE_BYTES, letters, shingles
+from ..fingerprints import SHINGLE_BYTES, letters, shingles
+from .markup import paragraphs
 
 AFTER_A_SENTENCE = re.compile(r"(?<=[.!?\n])(?=\s*\w)")
 REFRAIN_LETTERS = 100  # a repeat shorter than this always stays

@@ -37,16 +37,17 @@ def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False))
 
 
-def print_table(rows: Iterable[Sequence[str]]) -> None:
-    """The first row is the header."""
+def print_table(rows: Iterable[Sequence[str]], wrapped: bool = False) -> None:
+    """The first row is the header. In a pipe each row is one line, unless it is `wrapped` like prose."""
     from rich.console import Console
     from rich.table import Table
 
     header, *body = rows
-    table = Table(*header, box=None, pad_edge=False)
+    table = Table(*header, box=None, pad_edge=False, padding=(0, 1, int(wrapped), 1))
     for row in body:
         table.add_row(*row)
-    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 1000).print(table)
+    width = None if sys.stdout.isatty() else 120 if wrapped else 1000
+    Console(markup=False, highlight=False, emoji=False, width=width).print(table)
 
 
 def print_scorecard(scorecard: dict[str, Any] | None) -> None:

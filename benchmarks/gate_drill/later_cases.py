@@ -1,0 +1,2 @@
+DOCUMENTS = []
+PAIRS = []

@@ -1,0 +1,1 @@
+"""Remove documents or pairs from a workspace, with the models that read them."""

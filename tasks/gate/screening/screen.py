@@ -1,0 +1,94 @@
+"""Choose what to measure, and what to measure it against."""
+
+import heapq
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import batched
+from operator import attrgetter
+
+from ...corpus.fingerprints import share_found, union
+from ...corpus.selection import Example, Screening
+from ...corpus.text_folder import Entry
+from ...workspace.console import progress_bar
+from ..record import ANOTHER_CORPUS, Record
+from . import documents, pairs
+
+Sample = tuple[str, ...]
+DOUBT = 0.05  # the share of the champion's corpus that may itself be junk
+FIRST_DOUBT = 0.25  # the same for a corpus that nothing has vouched for
+NAMED_AMONG = 20_000  # a first run looks for outliers in this many examples at most
+PIECE_CHARACTERS = 2000
+
+
+@dataclass(frozen=True)
+class Kind:
+    profile: type[documents.DocumentProfile | pairs.PairProfile]
+    sample_of: Callable[[Sample], Sample]
+    fewest: int
+    """Samples that it takes to know a corpus's range."""
+    most: int
+    at_once: int
+
+
+DOCUMENTS = Kind(documents.DocumentProfile, documents.sample_of, fewest=20, most=400, at_once=200)
+PAIRS = Kind(pairs.PairProfile, pairs.sample_of, fewest=200, most=20_000, at_once=5000)
+
+
+def screen(examples: Sequence[Example], champion: Record | None) -> Screening:
+    """Without a champion's corpus to go by, the outliers are only named."""
+    kind = DOCUMENTS if len(examples[0].texts) == 1 else PAIRS
+    if champion is None:
+        return _among_themselves(examples, kind)
+    is_known = champion.holds(examples)
+    new = [place for place, known in enumerate(is_known) if not known]
+    if not new:
+        return Screening()
+    known = [each for each, known in zip(examples, is_known, strict=True) if known]
+    if len(known) < len(new):
+        shared = share_found(champion.exposure.own, union(each.fingerprint for each in examples))
+        if shared < ANOTHER_CORPUS:
+            return _among_themselves(examples, kind)
+
+    # The champion's own text is the better guide, since today's source may have little of it left.
+    reference = _samples(champion.text.entries() if champion.text else known, kind)
+    if len(reference) < kind.fewest:
+        return _among_themselves(examples, kind)
+    return Screening(_faults(examples, new, reference[::2], reference[1::2], DOUBT, kind), leaves_out=True)
+
+
+def _among_themselves(examples: Sequence[Example], kind: Kind) -> Screening:
+    """Each half is measured by a profile of the other."""
+    places, outliers = range(0, len(examples), -(-len(examples) // NAMED_AMONG)), dict[int, str]()
+    halves = places[::2], places[1::2]
+    if len(places) >= kind.fewest:
+        samples = [_samples((examples[place] for place in half), kind)[: kind.most // 2] for half in halves]
+        for half, own, others in zip(halves, samples, samples[::-1], strict=True):
+            outliers |= _faults(examples, half, others, own, FIRST_DOUBT, kind)
+    return Screening(dict(sorted(outliers.items())))
+
+
+def _samples(examples: Iterable[Example | Entry], kind: Kind) -> list[Sample]:
+    """Picked by their ids, so that the source's order changes nothing. A few long documents give several each."""
+    picked = [each.texts for each in heapq.nsmallest(kind.most, examples, key=attrgetter("id"))]
+    if kind is DOCUMENTS and len(picked) < kind.fewest:
+        starts = ((text, start) for (text,) in picked for start in range(0, len(text), PIECE_CHARACTERS))
+        pieces: list[Sample] = [(text[start : start + PIECE_CHARACTERS],) for text, start in starts]
+        return pieces[:: -(-len(pieces) // kind.most) or 1]
+    return [kind.sample_of(each) for each in picked]
+
+
+def _faults(
+    examples: Sequence[Example],
+    places: Sequence[int],
+    learnt: list[Sample],
+    held_out: list[Sample],
+    doubt: float,
+    kind: Kind,
+) -> dict[int, str]:
+    profile, faults = kind.profile(learnt, held_out, doubt), dict[int, str]()
+    with progress_bar("Screening") as show:
+        for some in batched(places, kind.at_once, strict=False):
+            samples = [kind.sample_of(examples[place].texts) for place in some]
+            faults |= zip(some, profile.faults(samples), strict=True)
+            show(len(faults) / (len(places) + 1), "")
+    return {place: fault for place, fault in faults.items() if fault}
