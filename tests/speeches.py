@@ -83,10 +83,40 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(body):
-    with Source(body) as server:
+def _running(server):
+    with server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server
         finally:
             server.shutdown()
+
+
+class Webhook(ThreadingHTTPServer):
+    """Keeps the JSON that is posted to it, and answers with `status`."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Receiver)
+        self.messages, self.paths, self.status = [], [], 200
+        self.url = f"http://127.0.0.1:{self.server_port}/hooks/s3cr3t-path?token=s3cr3t-query"
+
+    def taken(self):
+        """The messages since the last call."""
+        messages, self.messages = self.messages, []
+        return messages
+
+
+class _Receiver(_Handler):
+    def do_POST(self):
+        self.server.messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.paths.append(self.path)
+        self.send_response(self.server.status)
+        self.end_headers()
+
+
+def serving(body):
+    return _running(Source(body))
+
+
+def listening():
+    return _running(Webhook())

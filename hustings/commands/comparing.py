@@ -98,7 +98,7 @@ def _caveat(*contenders: Contender) -> str:
 
 def _as_dict(result: HeadToHead, ours: Contender, theirs: Contender) -> dict[str, Any]:
     comparison, changes = result.comparison, result.changes
-    sides = {"only_first": changes.gained, "only_second": changes.lost} if changes else {}
+    sides = {"only_first": changes.gained, "only_second": changes.lost, "changed": changes.changed} if changes else {}
     return {
         "models": [ours.name, theirs.name],
         "metric": comparison.metric.key,

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -125,14 +125,9 @@ def _described(plan: Plan, is_users_prefect: bool) -> Iterator[str]:
         str(version) if version else f"the run {run.id}, which has no version" for run, version in plan.deleted.items()
     ]
     files = [_shown(path, workspace) for path in (*plan.folders, *written_reports(plan))]
-    for title, lines in {
-        "Delete these, which have read the text or descend from one that has:": doomed,
-        "Keep these champions until a run replaces them, and have `status` fail meanwhile:": list(
-            map(str, plan.champions)
-        ),
-        "Delete these files, which hold the text or may:": files,
-    }.items():
-        yield from [title, *(f"  {line}" for line in lines)] if lines else []
+    yield from _listed("Delete these, which have read the text or descend from one that has:", doomed)
+    yield from _listed("Keep these champions until a run replaces them, with `status` failing:", plan.champions)
+    yield from _listed("Delete these files, which hold the text or may:", files)
     yield "Blank out any quotation in the other runs' scores, samples, verdicts and reports, and in the logs."
 
     beyond = ["your own source, and the file that you named", "exported models, and reports that were saved elsewhere"]
@@ -141,7 +136,11 @@ def _described(plan: Plan, is_users_prefect: bool) -> Iterator[str]:
         beyond += ["the MLflow server's backups, and other machines' workspaces: run this command on each"]
     if is_users_prefect:
         beyond += ["the logs and summaries on your Prefect server"]
-    yield from ["Out of reach:", *(f"  {line}" for line in beyond)]
+    yield from _listed("Out of reach:", beyond)
+
+
+def _listed(title: str, lines: Sequence[object]) -> list[str]:
+    return [title, *(f"  {line}" for line in lines)] if lines else []
 
 
 def _shown(path: Path, workspace: Workspace) -> Path:

@@ -1,12 +1,13 @@
 """How one corpus differs from an earlier one, in names that people can look up."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import batched, islice
+from itertools import batched, compress, islice
 from typing import Self
 
-from ..corpus.contents import Contents
-from ..corpus.fingerprints import Hashes, found_in
+from ..corpus.contents import Contents, as_hashes
+from ..corpus.fingerprints import found_in
 from ..corpus.ledger import Drop
 from ..corpus.selection import OUTLIER
 from ..corpus.text_folder import TextFolder
@@ -41,6 +42,7 @@ class Changes:
     unit: str
     gained: Listed = field(default_factory=Listed)
     lost: Listed = field(default_factory=Listed)
+    changed: Listed = field(default_factory=Listed)
     screened: Listed = field(default_factory=Listed)
     outliers: Listed = field(default_factory=Listed)
     """Those that were kept."""
@@ -52,15 +54,15 @@ class Changes:
         before: tuple[Contents | None, TextFolder | None],
         after: tuple[Contents | None, TextFolder | None],
     ) -> Self:
-        """Each corpus is its ids and its text, as far as they are known. An edited text is both lost and gained."""
+        """Each corpus is its ids and its text, as far as they are known."""
         (old, old_text), (new, new_text) = before, after
         screened, outliers = (new_text.dropped(OUTLIER), new_text.outliers()) if new_text else ([], [])
-        gained, lost = (_only_in(new, new_text, old), _only_in(old, old_text, new)) if old and new else (Listed(),) * 2
-        return cls(unit, gained, lost, Listed.of(screened), Listed.of(outliers))
+        gained, lost, changed = _differences((old, old_text), (new, new_text)) if old and new else [Listed()] * 3
+        return cls(unit, gained, lost, changed, Listed.of(screened), Listed.of(outliers))
 
     def difference(self) -> str:
         """Such as "gained 2 documents (…)"."""
-        kinds = {"gained": self.gained, "lost": self.lost}
+        kinds = {"gained": self.gained, "lost": self.lost, "changed": self.changed}
         return " and ".join(f"{verb} {each.phrase(self.unit)}" for verb, each in kinds.items() if each.count)
 
     def screening(self) -> str:
@@ -80,6 +82,7 @@ class Changes:
             "outlier, kept": self.outliers,
             "gained": self.gained,
             "lost": self.lost,
+            "changed": self.changed,
         }
         rows = [[kind, *row] for kind, each in kinds.items() for row in _rows(each)]
         header = ["", "title or opening words", "why"]
@@ -92,13 +95,22 @@ def _rows(listed: Listed) -> Iterator[list[str]]:
         yield [f"and {rest:,} more" if listed.names else f"{rest:,}, whose text is no longer here", ""]
 
 
-def _only_in(corpus: Contents, text: TextFolder | None, other: Contents) -> Listed:
+def _differences(before: tuple[Contents, TextFolder | None], after: tuple[Contents, TextFolder | None]) -> list[Listed]:
+    """What was gained, lost and changed. A document has changed if its title is there with another text."""
+    gained, lost = list(_only_in(*after, before[0])), list(_only_in(*before, after[0]))
+    titles = [Counter(title for title, _ in each) for each in (gained, lost)]
+    changed = {title for title, count in titles[0].items() if title and count == titles[1][title]}
+    kinds = [[name for title, name in each if title not in changed] for each in (gained, lost)]
+    kinds.append([name for title, name in gained if title in changed])
+    return [Listed(len(names), list(islice(filter(None, names), IN_A_TABLE))) for names in kinds]
+
+
+def _only_in(corpus: Contents, text: TextFolder | None, other: Contents) -> Iterator[tuple[str, str]]:
+    """The title and the name of each. They are blank where the text is not at hand."""
     ids = corpus.ids[~found_in(corpus.ids, other.ids)]
-    return Listed(len(ids), list(islice(_names(text, ids), min(len(ids), IN_A_TABLE))) if text else [])
-
-
-def _names(text: TextFolder, ids: Hashes) -> Iterator[str]:
-    wanted = Contents(ids, ids)
+    if not (text and len(ids)):
+        yield from [("", "")] * len(ids)
+        return
     for entries in batched(text.entries(), 100, strict=False):
-        is_wanted = wanted.holds(each.id for each in entries)
-        yield from (each.name for each, is_one in zip(entries, is_wanted, strict=True) if is_one)
+        is_wanted = found_in(as_hashes(each.id for each in entries), ids)
+        yield from ((each.title, each.name) for each in compress(entries, is_wanted))

@@ -19,7 +19,8 @@ from .comparison import Comparison, Texts
 from .record import ANOTHER_CORPUS, Record
 from .verdict import REMEDY, Evidence, Verdict, decide
 
-CLEARLY_WORSE = 0.03  # two seeds differ by about a third of this on one speech
+SAMPLED = 500
+CLEARLY_WORSE = 0.03  # a group may be one speech, whose score moves more between seeds than the whole split's
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ def judge(candidate: Candidate, champion: Champion, tests: TestSet, data: Prepar
 
     whole = Comparison.of(ours, theirs, texts)
     old = record.contents.holds(texts.ids).nonzero()[0].tolist() if record.contents and not is_users_set else []
-    evidence = Evidence(whole, on(old) if old else None, _has_gained(data.text, record), is_users_set)
+    slid = min(1 - held, _share_new(data.text, record, tests.objective)) if old and held < 1 else 0.0
+    evidence = Evidence(whole, on(old) if old else None, _has_gained(data.text, record), is_users_set, slid)
     verdict = decide(evidence, f"version {champion.number}", champion.state, tests.objective.recipe.gate.tolerance)
     groups = {name: on(places) for name, places in tests.objective.groups(tests.at(fair)).items()}
     return replace(verdict, declines=_declines(groups))
@@ -104,6 +106,13 @@ def _has_gained(text: TextFolder, champion: Record) -> bool:
     """A document that was only cut short is not new text, and nor is one that moved out of the test split."""
     has_new_ids = not champion.contents or not found_in(text.contents().learnt, champion.contents.ids).all()
     return has_new_ids and not found_in(text.fingerprints(TRAIN, VALIDATION), champion.exposure.own).all()
+
+
+def _share_new(text: TextFolder, champion: Record, objective: Objective) -> float:
+    """Of the training examples. An edited document is not new, so spoiling a corpus in place is no slide."""
+    examples = objective.examples(text, TRAIN)
+    sample = examples[:: 1 + len(examples) // SAMPLED]
+    return len(objective.unseen(sample, champion.exposure.own)) / len(sample)
 
 
 def _declines(groups: dict[str, Comparison]) -> Table | None:

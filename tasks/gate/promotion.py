@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from ..corpus.prepared import Prepared
 from ..corpus.splits import SplitConfig
 from ..forgetting.deletion import delete_replaced
+from ..metrics.wording import counted
 from ..objectives import objective_of
 from ..recipes.gate_settings import GateConfig
 from ..recipes.model_names import CHALLENGER, CHAMPION
@@ -106,7 +107,7 @@ def _why_scores_differ(verdict: Verdict, tests: TestSet, test_score: float) -> s
     if gate == reported:
         return ""
     if left_out := len(tests.examples) - len(comparison.texts.ids):
-        cause = f"leaves out {left_out:,} test texts that one of the models has seen"
+        cause = f"leaves out {counted(left_out, 'test text')} that one of the models has seen"
     else:
         cause = "cuts the few test documents into passages, which lose context at each cut"
     return f"Its test score, {reported}, differs because the gate {cause}."

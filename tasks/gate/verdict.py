@@ -1,5 +1,6 @@
 """The rules by which a candidate replaces the champion."""
 
+import math
 from dataclasses import dataclass, replace
 
 from ..recipes.gate_settings import GateConfig
@@ -9,6 +10,9 @@ from ..tracking.tags import Lineage, VersionState
 from .comparison import Comparison
 
 REMEDY = "Use --name to give this corpus a model of its own, or `hustings promote` to make this the champion."
+# When a window slides, each old text gains or loses a few percent, as its neighbours come or go. That averages out,
+# but not over a handful of texts. This is about 1.5 standard deviations for one speech, if all of the window slid.
+SLIDING_SPREAD = 0.07
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class Evidence:
     has_gained: bool
     """Whether the candidate has learnt text that the champion has not."""
     is_users_set: bool = False
+    slid: float = 0.0
+    """The share of the champion's corpus that has given way to other documents."""
 
 
 @dataclass(frozen=True)
@@ -46,18 +52,22 @@ def other_task(candidate: Lineage, champion: Lineage) -> Verdict | None:
 def decide(evidence: Evidence, rival: str, state: VersionState, tolerance: float) -> Verdict:
     """`state` is the champion's."""
     whole, old = evidence.whole, evidence.old or evidence.whole
+    scores, is_tie = f"{whole}.{_on_old_texts(evidence)}", whole.is_tie(tolerance)
+    chance = SLIDING_SPREAD * math.sqrt(evidence.slid / old.texts.count) * old.rival
+    excused = min(chance, max(0.0, old.deficit)) if whole.deficit < 0 else 0.0
     # Shortfalls add up, so a string of ties cannot walk the champion downhill.
-    shortfall = max(0.0, state.shortfall + old.deficit)
-    scores = f"{whole}.{_on_old_texts(evidence)}"
-    is_tie = whole.is_tie(tolerance)
+    shortfall = max(0.0, state.shortfall + old.deficit - excused)
 
     if whole.deficit > 0 and not is_tie:
         return Verdict(False, f"It does not beat {rival}: {scores}", whole)
-    if old.deficit > 0 and shortfall > tolerance * old.rival:
-        best = "the best champion so far" if old.deficit <= tolerance * old.rival else "it"
+    if old.deficit > excused and shortfall > tolerance * old.rival:
+        best = "the best champion so far" if state.shortfall else "it"
         where = " on the old test texts" if old is not whole and old.texts.count < whole.texts.count else ""
-        trailing = f"trails {best} by {shortfall / old.rival:.1%}{where}, and the tolerance is {100 * tolerance:g}%"
+        gap = (shortfall + excused) / old.rival
+        trailing = f"trails {best} by {gap:.1%}{where}, where the tolerance is {100 * tolerance:g}%"
         return Verdict(False, f"It does not beat {rival}, and {trailing}. In all: {scores}", whole)
+    if old.deficit > tolerance * old.rival and excused:
+        scores += f" So few old texts can differ by that much when {evidence.slid:.0%} of a corpus is replaced."
     if not is_tie:
         return Verdict(True, f"It beats {rival}: {scores}", whole, shortfall)
     if evidence.has_gained and not state.restored:

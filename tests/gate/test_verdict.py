@@ -46,6 +46,15 @@ def test_a_wide_interval_excuses_no_loss_on_old_texts_or_where_none_is_old():
     assert verdict(trailing_by(0.02, 0.1), gained=True, tolerance=0.02).wins
 
 
+@pytest.mark.parametrize(
+    ("slid", "old_texts", "on_all", "wins"),
+    [(0.6, 3, -0.1, True), (0, 3, -0.1, False), (0.6, 30, -0.1, False), (0.6, 3, 0.001, False)],
+)
+def test_a_slide_excuses_what_chance_can_do_to_a_few_old_texts(slid, old_texts, on_all, wins):
+    evidence = Evidence(trailing_by(on_all), trailing_by(0.045, count=old_texts), has_gained=True, slid=slid)
+    assert decide(evidence, "version 1", VersionState(), 0.01).wins == wins
+
+
 @pytest.mark.parametrize("on_all", [0.006, -0.5])
 def test_promotions_cannot_walk_the_champion_downhill(on_all):
     shortfall, wins = 0, []

@@ -11,7 +11,7 @@ from .ngrams import NGrams, byte_trigrams, bytes_of, words_of
 SLICES, SLICE_CHARACTERS = 3, 2000  # of a long document, from its start to its end
 FEWEST_WORDS = 25  # for their order to say anything
 # Each limit is a multiple of the edge of the corpus's own range. Speeches from two centuries later stay inside all.
-MOST_BITS, LEAST_ORDER, LEAST_NOVELTY = 1.75, 0.4, 0.4
+MOST_BITS, LEAST_ORDER, LEAST_NOVELTY = 1.75, 0.3, 0.4
 CLEAR_ORDER = 0.3  # bits a word; under this the corpus is too small, or too much like a list, to judge word order
 
 

@@ -25,6 +25,7 @@ class Measures(NamedTuple):
     bits: np.ndarray
     """(2, pairs): for each byte of the source, and of the target."""
     wrong_language: np.ndarray
+    """(2, pairs): the bits that the other side's language saves on each."""
     is_copied: np.ndarray
     length: np.ndarray
     """The logarithm of the target's over the source's."""
@@ -59,10 +60,12 @@ class PairProfile:
         found = self._measure(samples)
         around = sliding_window_view(np.pad(found.evidence, NEIGHBOURS, "reflect"), 2 * NEIGHBOURS + 1)
         has_slipped = (found.evidence < 0) & (np.median(around, axis=1) < UNRELATED_BITS)
+        is_in_other_language = found.wrong_language > self.most_wrong_language
+        is_foreign = is_in_other_language | (found.bits > self.most_bits)
         faults = {
             "it is untranslated": found.is_copied & (not self.copies_are_usual),
-            "a sentence is in the other side's language": found.wrong_language > self.most_wrong_language,
-            "a sentence is in another language, or is not prose": (found.bits > self.most_bits).any(axis=0),
+            "its sides are swapped": is_in_other_language.all(axis=0),
+            "a sentence is in another language, or is not prose": is_foreign.any(axis=0),
             "one sentence is far longer than the other": abs(found.length - self.length) > self.most_unequal,
             "its sentences do not translate each other": has_slipped | (found.evidence < self.least_evidence),
         }
@@ -78,7 +81,7 @@ class PairProfile:
         keys = ((letters(source), letters(target)) for source, target in samples)
         return Measures(
             own / lengths,
-            (own - other).max(axis=0),
+            own - other,
             np.array([source == target and len(source) >= COPIED_LETTERS for source, target in keys]),
             np.log(lengths[1] / lengths[0]),
             self.forwards.evidence(sources, targets) + self.backwards.evidence(targets, sources),

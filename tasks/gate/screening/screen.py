@@ -7,7 +7,7 @@ from itertools import batched
 from operator import attrgetter
 
 from ...corpus.fingerprints import share_found, union
-from ...corpus.selection import Example, Screening
+from ...corpus.selection import SAME_TEXT, Example, Screening
 from ...corpus.text_folder import Entry
 from ...workspace.console import progress_bar
 from ..record import ANOTHER_CORPUS, Record
@@ -53,7 +53,13 @@ def screen(examples: Sequence[Example], champion: Record | None) -> Screening:
     reference = _samples(champion.text.entries() if champion.text else known, kind)
     if len(reference) < kind.fewest:
         return _among_themselves(examples, kind)
-    return Screening(_faults(examples, new, reference[::2], reference[1::2], DOUBT, kind), leaves_out=True)
+    faults = _faults(examples, new, reference[::2], reference[1::2], DOUBT, kind)
+    if kind is DOCUMENTS:
+        # Junk comes from templates, and now and then one filling of a template looks like prose.
+        junk = union(examples[place].fingerprint for place in faults)
+        alike = (place for place in new if share_found(examples[place].fingerprint, junk) >= SAME_TEXT)
+        faults = dict.fromkeys(alike, "it shares most of its text with others that were left out") | faults
+    return Screening(dict(sorted(faults.items())), leaves_out=True)
 
 
 def _among_themselves(examples: Sequence[Example], kind: Kind) -> Screening:
