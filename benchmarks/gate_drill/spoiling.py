@@ -1,6 +1,9 @@
 """Ways in which a source goes bad. The junk is model-written, and drawn from a seeded generator."""
 
 import base64
+import json
+from collections import defaultdict
+from itertools import accumulate, pairwise
 from random import Random
 
 SITES = ("archive", "library", "press", "records", "museum", "news")
@@ -49,3 +52,39 @@ def word_salad(text: str, random: Random) -> str:
 def garbled(text: str) -> str:
     """UTF-8 that was read as Windows-1252."""
     return "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in text.encode())
+
+
+def hex_dump(random: Random) -> str:
+    return "\n".join(f"{16 * line:08x}  {random.randbytes(16).hex(' ')}" for line in range(random.randint(20, 90)))
+
+
+def api_answer(random: Random) -> str:
+    items = [
+        {
+            "id": random.randint(1, 10**6),
+            "kind": random.choice(SITES),
+            "status": "pending review",
+            "score": random.random(),
+        }
+        for _ in range(random.randint(5, 30))
+    ]
+    return json.dumps({"items": items, "message": "There are more results than can be shown on this page."}, indent=2)
+
+
+def menu(random: Random) -> str:
+    links = ["Home", "About us", "Contact", "Donate", "Search", "Skip to main content", "The Presidency", "Events"]
+    links += ["Terms of use", "Share this page", "Print", "Next speech", "Previous speech", "Back to top", "Log in"]
+    return "\n".join(random.choices(links, k=random.randint(30, 120)))
+
+
+def babble(text: str, random: Random) -> str:
+    """Each word follows the one before it somewhere in the text, so no pair of words gives it away."""
+    words, followers = text.split(), defaultdict(list)
+    for word, following in pairwise([*words, words[0]]):
+        followers[word].append(following)
+    return " ".join(accumulate(words, lambda word, _: random.choice(followers[word])))
+
+
+def misread(text: str, random: Random, rate: float = 0.02) -> str:
+    """As a poor scan is."""
+    return "".join(random.choice("ilrnc1,e") if random.random() < rate else character for character in text)
