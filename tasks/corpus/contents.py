@@ -11,11 +11,13 @@ import numpy as np
 from .fingerprints import Hashes, found_in, union
 
 NAME_CHARACTERS = 70
+# Curly quotes set a name apart in a sentence, and a control character could steer a terminal.
+UNSHOWN = str.maketrans("“”", '""') | dict.fromkeys([*range(32), *range(127, 160)], ord(" "))
 
 
 def name_of(title: str, text: str) -> str:
-    """Its title, or else its opening words. It has no curly quotes, which set a name apart in a sentence."""
-    words = " ".join((title or text[:500]).replace("“", '"').replace("”", '"').split())
+    """Its title, or else its opening words."""
+    words = " ".join((title or text[:500]).translate(UNSHOWN).split())
     return words if len(words) <= NAME_CHARACTERS else textwrap.wrap(words, NAME_CHARACTERS - 1)[0] + "…"
 
 

@@ -42,7 +42,7 @@ def carry_out(plan: Plan) -> None:
         _blank_run(run, version, plan.quotes)
     for report in written_reports(plan):
         report.unlink()
-    for log in workspace.services.glob("*.log"):
+    for log in [*workspace.services.glob("*.log"), *workspace.services.glob("history")]:
         _blank_log(log, plan.quotes)
     _blank_databases(workspace, plan.quotes)
     for folder in plan.folders:  # last, because they are how other editions of the text are found

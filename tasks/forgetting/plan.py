@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from zipfile import BadZipFile
 
+from mlflow.exceptions import MlflowException
+
 from transformer.errors import DamagedError, UserError
 
 from ..corpus.contents import as_hashes
@@ -112,7 +114,7 @@ class Plan:
     def _has_read(self, run: Run, lineage: Lineage) -> bool:
         if bool(lineage.direction) != bool(self.recipe.direction) or not run.has_files():
             return False
-        with suppress(DamagedError, BadZipFile, EOFError, ValueError):
+        with suppress(DamagedError, MlflowException, BadZipFile, EOFError, ValueError):
             if run.state.trained:
                 return self.fingerprints.best_share_in(exposure_of(run).everything()) >= SAME_TEXT or self._has_learnt(
                     run

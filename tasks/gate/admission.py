@@ -30,7 +30,7 @@ class Admission:
         """If it has a corpus of the same kind to go by."""
         champion = Registry(self.workspace, self.recipe.name).champion()
         is_alike = champion and champion.scores and champion.lineage.direction == self.recipe.direction
-        return champion if is_alike and not damage_to(champion) else None
+        return champion if is_alike else None
 
     def earlier_text(self, copies: Sequence[Path]) -> TextFolder | None:
         """That of this model's latest run on the same bytes, read the same way.
@@ -57,7 +57,7 @@ class Admission:
         from .screening.screen import screen
 
         objective = objective_of(self.recipe)
-        record = Record.of(self.champion.run) if self.champion else None
+        record = Record.of(self.champion) if self.champion and not damage_to(self.champion) else None
         reserved = objective.fingerprints(each.texts for each in evaluation_set.entries()) if evaluation_set else []
         return Selection(
             self.forgotten.fingerprints(objective.UNIT),

@@ -69,7 +69,7 @@ def _verdict(version: Version, champion: Version | None, data: Prepared, recipe:
     else:
         tests = TestSet(objective_of(recipe), data.text)
     candidate, damage = _candidate(version, tests, data), damage_to(champion)
-    record = Record.of(champion.run) if champion and not damage else None
+    record = Record.of(champion) if champion and not damage else None
 
     if champion and record and not champion.state.read_forgotten:
         model = load_model(data.workspace, str(champion), recipe.device)

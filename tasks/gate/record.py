@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from transformer.formats.model_folder import weights_in
+
 from ..corpus.contents import Contents
 from ..corpus.fingerprints import share_found
 from ..corpus.selection import Example
 from ..corpus.text_folder import TextFolder
-from ..tracking.models.corpora import contents_of, exposure_of, text_of
+from ..tracking.models.corpora import contents_of, text_of
 from ..tracking.models.exposure import Exposure
-from ..tracking.runs import Run
+from ..tracking.models.loading import model_folder
+from ..tracking.registry import Version
 
 ANOTHER_CORPUS = 0.1  # a corpus that holds less of the champion's is no later state of it
 KNOWN = 0.9  # of a text's fingerprint
@@ -24,9 +27,10 @@ class Record:
     """If it is in this workspace."""
 
     @classmethod
-    def of(cls, run: Run) -> Self:
-        text = text_of(run)
-        return cls(exposure_of(run), contents_of(run, text), text)
+    def of(cls, version: Version) -> Self:
+        text = text_of(version.run)
+        with model_folder(version.run.workspace, str(version)) as folder:
+            return cls(Exposure.load(weights_in(folder)), contents_of(version.run, text), text)
 
     def holds(self, examples: Sequence[Example]) -> list[bool]:
         """Without the ids, only what the model learnt from is recognized."""

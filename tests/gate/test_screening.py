@@ -6,6 +6,8 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from benchmarks.gate_drill import spoiling
 from benchmarks.gate_drill.clean_losses import clean_losses
@@ -14,6 +16,8 @@ from tasks.corpus.selection import FORGOTTEN, OUTLIER, RESERVED, Fingerprints, S
 from tasks.corpus.text_folder import TextFolder
 from tasks.gate.changes import Changes
 from tasks.gate.record import Record
+from tasks.gate.screening.documents import DocumentProfile
+from tasks.gate.screening.pairs import PairProfile
 from tasks.gate.screening.screen import screen
 from tasks.objectives import objective_of
 from tasks.recipes.recipe import load_recipe
@@ -195,3 +199,16 @@ def test_every_filling_of_a_template_goes(documents):
     random = Random(0)
     corpus = documents.read(speeches(100) + [{"transcript": spoiling.cookie_notice(random)} for _ in range(100)])
     assert len(corpus.documents) == 100
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(*2 * [st.text(st.characters(codec="utf-8"), min_size=1)]), min_size=1, max_size=5))
+def test_any_text_can_be_measured(profiles, samples):
+    for profile, sides in profiles:
+        assert len(profile.faults([sample[:sides] for sample in samples])) == len(samples)
+
+
+@pytest.fixture(scope="module")
+def profiles():
+    texts, rows = [(each["transcript"],) for each in speeches(20)], pairs(200)
+    return [(DocumentProfile(texts[:10], texts[10:], 0.05), 1), (PairProfile(rows[:100], rows[100:], 0.05), 2)]

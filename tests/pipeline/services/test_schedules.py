@@ -45,10 +45,6 @@ def test_a_schedule_fires_by_itself_and_trains_only_on_a_change(shell, client):
 
             server.body = tarball(speeches(70))
             eventually(lambda: ended()[-1].state.is_failed())
-            # `status` reports on the latest run, so no other may be under way when it is asked.
-            shell("hustings", "schedule", "nightly", "--off")
-            id = ended()[-1].deployment_id
-            eventually(lambda: all(run.state.is_final() for run in client.read_flow_runs() if run.deployment_id == id))
             assert any("has lost 42% of its text" in problem for problem in status(shell)["problems"])
             assert len(Registry(here(), "nightly").versions()) == 2
         finally:

@@ -5,12 +5,15 @@ expected.json holds the commands, and what 0.3.0 printed.
 """
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
 
+from ...speeches import speeches, write_json
 from ..conftest import Shell
+from ..flows.test_gate import JUNK
 
 pytestmark = pytest.mark.slow
 
@@ -61,3 +64,19 @@ def test_nothing_is_trained_or_prepared_again_and_its_schedule_stands(old, expec
     health = answer(old, "status")
     assert {row["schedule"]: row["when"] for row in health["schedules"]}["schedule-speeches"] == "0 3 1 1 *"
     assert [problem.split(":")[0] for problem in health["problems"]] == ["Down"]
+
+
+@pytest.mark.parametrize("has_its_text", [True, False])
+def test_its_champion_is_gated_by_todays_rules(old, run_flow, monkeypatch, has_its_text):
+    monkeypatch.setenv("HUSTINGS_HOME", str(old.workspace))
+    if not has_its_text:
+        shutil.rmtree(old.workspace / "data")
+    records = json.loads((old.workspace / "speeches.json").read_bytes()) + speeches(20, skip=60, length=1000) + JUNK
+    outcome = run_flow("speeches", write_json(old.workspace / "speeches.json", records), steps=300)
+
+    assert outcome.promoted
+    assert "It beats version 1" in outcome.reason
+    assert "on 8 unseen documents" in outcome.reason
+    assert "Screening left out 40 documents" in outcome.reason
+    assert ("On the 2 that the champion's corpus held" in outcome.reason) == has_its_text
+    assert ("gained 20 documents" in outcome.reason) == has_its_text
