@@ -121,9 +121,7 @@ def _described(plan: Plan, is_users_prefect: bool) -> Iterator[str]:
     if len(found) > MOST_NAMED:
         yield f"  and {len(found) - MOST_NAMED:,} more"
 
-    doomed = [
-        str(version) if version else f"the run {run.id}, which has no version" for run, version in plan.deleted.items()
-    ]
+    doomed = [version or f"a run of {run.lineage.model} with no version" for run, version in plan.deleted.items()]
     files = [_shown(path, workspace) for path in (*plan.folders, *written_reports(plan))]
     yield from _listed("Delete these, which have read the text or descend from one that has:", doomed)
     yield from _listed("Keep these champions until a run replaces them, with `status` failing:", plan.champions)

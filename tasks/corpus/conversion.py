@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from transformer.errors import require
 
 from .cleaning.markup import clean
 from .cleaning.mojibake import mended
 from .cleaning.repeats import without_repeats
-from .contents import Contents, name_of
-from .fingerprints import Hashes, fingerprint, shingles, union
+from .contents import name_of
+from .fingerprints import Hashes, fingerprint, share_found, shingles, union
 from .ledger import Ledger, visible_length
 from .overlap import OVERLAP, is_copy, overlapping_pairs
 from .readers.dates import iso_dates, year_of
@@ -124,7 +126,7 @@ def build_corpus(
     copies = _drop_copies(ranked, overlaps, ledger)
     originals = [number for number in range(len(ranked)) if number not in copies]
     linked = {number for pair in overlaps if copies.isdisjoint(pair) for number in pair}
-    priority = _priority_for_testing([ranked[number].id for number in originals], selection.earlier)
+    priority = _priority_for_testing([ranked[number] for number in originals], selection)
     spare = [place for place, number in enumerate(originals) if number not in linked]
     spare.sort(key=lambda place: (priority[place], draws[originals[place]]))
     for number, side in zip(originals, topped_up([sides[each] for each in originals], spare), strict=True):
@@ -175,14 +177,12 @@ def _unreserved(documents: list[Document], reserved: Fingerprints, ledger: Ledge
             yield each
 
 
-def _priority_for_testing(ids: list[str], earlier: Contents | None) -> list[int]:
+def _priority_for_testing(documents: list[Document], selection: Selection) -> list[int]:
     """The champion's own test documents come first, and those that it learnt from last."""
-    if earlier is None:
-        return [0] * len(ids)
-    return [
-        2 if learnt else 0 if held else 1
-        for held, learnt in zip(earlier.holds(ids), earlier.has_learnt(ids), strict=True)
-    ]
+    if not (earlier := selection.earlier):
+        return [int(share_found(each.fingerprint, selection.seen) >= OVERLAP) for each in documents]
+    ids = [each.id for each in documents]
+    return np.select([earlier.has_learnt(ids), earlier.holds(ids)], [2, 0], 1).tolist()
 
 
 def _cleaned(record: Record, ledger: Ledger) -> str:

@@ -83,6 +83,8 @@ class Selection:
     screen: Callable[[Sequence[Example]], Screening] | None = None
     earlier: Contents | None = None
     """The champion's corpus."""
+    seen: Hashes = field(default_factory=lambda: union([]))
+    """The fingerprints of what the champion learnt from, which serve where its corpus is not known."""
 
     def screened[Kind: Example](self, examples: list[Kind], ledger: Ledger) -> list[Kind]:
         """Those that stay. It is the last of the steps, so it also refuses a corpus with nothing left."""

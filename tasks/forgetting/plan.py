@@ -1,6 +1,5 @@
 """Work out what holds the forgotten text, and what has read it."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -119,7 +118,7 @@ class Plan:
                 return self.fingerprints.best_share_in(exposure_of(run).everything()) >= SAME_TEXT or self._has_learnt(
                     run
                 )
-        return self._has_learnt(run, if_unknown=json.loads(lineage.recipe)["name"] == self.recipe.name)
+        return self._has_learnt(run, if_unknown=lineage.model == self.recipe.name)
 
     def _has_learnt(self, run: Run, if_unknown: bool = False) -> bool:
         """By the ids of its corpus, which also find an excerpt. A checkpoint has no fingerprints to go by."""

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+from ..corpus.fingerprints import union
 from ..corpus.selection import Fingerprints, Selection
 from ..corpus.text_folder import TextFolder
 from ..forgetting.record import Forgotten
@@ -64,4 +65,5 @@ class Admission:
             Fingerprints(reserved),
             partial(screen, champion=record) if self.recipe.gate.screen else None,
             record.contents if record else None,
+            record.exposure.own if record else union([]),
         )

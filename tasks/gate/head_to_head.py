@@ -18,7 +18,7 @@ from .changes import Changes
 from .comparison import Comparison
 from .judging import TestSet
 
-UNSHOWN = ("name", "description", "notify")
+UNSHOWN = ("name", "description", "notify", "package")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Contender:
         lineage = self.version.lineage
         recipe = dict(dotted(json.loads(lineage.recipe))) | {"start_from": lineage.parent, "code": lineage.code_version}
         shown = {name: " ".join(value) if isinstance(value, list) else str(value) for name, value in recipe.items()}
-        return {name: value for name, value in shown.items() if name not in UNSHOWN} | self.version.run.settings
+        return {name: value for name, value in (shown | self.version.run.settings).items() if name not in UNSHOWN}
 
     def corpus(self) -> tuple[Contents | None, TextFolder | None]:
         if not (self.version and self.version.scores):

@@ -1,5 +1,6 @@
 """What Hustings records of runs and versions, as typed values. Only this module knows them as MLflow's tags."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -53,6 +54,10 @@ class Lineage(Tags):
     prefect_flow_run_id: str = ""
     forgotten: str = ""
     """A name for all that had been forgotten when its corpus was made."""
+
+    @property
+    def model(self) -> str:
+        return json.loads(self.recipe)["name"]
 
     @property
     def text_folder(self) -> str:
