@@ -71,7 +71,8 @@ class Registry:
         return sorted((Version.of(self.workspace, each) for each in found), key=lambda version: version.number)
 
     def champion(self) -> Version | None:
-        return self.version(CHAMPION) if CHAMPION in self.aliases() else None
+        number = self.aliases().get(CHAMPION)
+        return self.version(number) if number else None
 
     def aliases(self) -> dict[str, int]:
         model = self._model()
