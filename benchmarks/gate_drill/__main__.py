@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.gate_drill", description=__doc__)
     parser.add_argument("corpora", type=Path, help="the folder of real corpora")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--cases", default="", help="play only the cases whose names match this regular expression")
     options = parser.parse_args()
     material, passed = Material(options.corpora.resolve()), True
 
@@ -37,7 +39,7 @@ def main() -> None:
             )
             try:
                 connect_to_prefect(Workspace.current())
-                passed = play(kinds, material)
+                passed = play(kinds, material, options.cases)
             finally:
                 subprocess.run([*hustings, "down"], check=False, stdout=sys.stderr)
     if "clean" in options.only:
@@ -48,7 +50,7 @@ def main() -> None:
     sys.exit(not passed)
 
 
-def play(kinds: list[str], material: Material) -> bool:
+def play(kinds: list[str], material: Material, pattern: str) -> bool:
     from .playing import Player  # Prefect reads its settings when it is imported
 
     good, too_bad = list[bool](), 0
@@ -69,6 +71,8 @@ def play(kinds: list[str], material: Material) -> bool:
         print("| case | | screened out | outcome | on the clean set |\n|---|---|---:|---|---:|")
         cases: list[Case] = [*getattr(first_cases, kind.upper()), *getattr(later_cases, kind.upper())]
         for number, case in enumerate(cases):
+            if not re.search(pattern, case.name):
+                continue
             result = player.play(case, number)
             print(f"{case.name}: {result.message}", file=sys.stderr)
             untrained = "nothing to train" if "(unchanged)" in result.message else "run failed"

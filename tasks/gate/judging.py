@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 from transformer.protocol import Model
@@ -16,10 +17,12 @@ from ..report.findings import Table
 from ..tracking.models.exposure import Exposure
 from ..tracking.tags import VersionState
 from .comparison import Comparison, Texts
+from .near_copies import one_sided
 from .record import ANOTHER_CORPUS, Record
 from .verdict import REMEDY, Evidence, Verdict, decide
 
 SAMPLED = 500
+MOST_COPIED = 0.8  # past this, the few that are left are likelier to be missed copies than a fair test
 CLEARLY_WORSE = 0.03  # a group may be one speech, whose score moves more between seeds than the whole split's
 
 
@@ -83,9 +86,15 @@ def judge(candidate: Candidate, champion: Champion, tests: TestSet, data: Prepar
     if held < ANOTHER_CORPUS and not is_users_set:
         return Verdict(False, f"The corpus holds only {held:.0%} of the champion's training text. {REMEDY}")
     fair = tests.unseen(candidate.exposure.everything(), record.exposure.everything())
+    which = "your evaluation set" if is_users_set else "the test text"
     if not fair:
-        which = "your evaluation set" if is_users_set else "the test text"
         return Verdict(False, f"One model or the other was trained on all of {which}. {REMEDY}")
+    if tests.texts.held_out:
+        is_copied = one_sided([" ".join(each.texts) for each in tests.at(fair)], data.text, record)
+        if is_copied.mean() > MOST_COPIED:
+            cause = f"One model or the other was trained on near copies of {is_copied.mean():.0%} of {which}."
+            return Verdict(False, f"{cause} {REMEDY}")
+        fair = list(compress(fair, ~is_copied))
 
     ours, texts = candidate.tally[fair], tests.texts[fair]
     theirs, _ = tests.objective.score(champion.model, tests.at(fair))

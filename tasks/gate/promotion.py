@@ -107,7 +107,7 @@ def _why_scores_differ(verdict: Verdict, tests: TestSet, test_score: float) -> s
     if gate == reported:
         return ""
     if left_out := len(tests.examples) - len(comparison.texts.ids):
-        cause = f"leaves out {counted(left_out, 'test text')} that one of the models has seen"
+        cause = f"leaves out {counted(left_out, 'test text')} that one of the models has seen, or nearly"
     else:
         cause = "cuts the few test documents into passages, which lose context at each cut"
     return f"Its test score, {reported}, differs because the gate {cause}."

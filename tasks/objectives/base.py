@@ -81,7 +81,7 @@ class Objective(ABC):
 
     @abstractmethod
     def examples(self, text: TextFolder, split: str) -> list[Any]:
-        """Each has the `id` of its document or pair."""
+        """Each has its `texts`, and the `id` of its document or pair."""
 
     @abstractmethod
     def fingerprints(self, texts: Iterable[tuple[str, ...]]) -> list[Hashes]:

@@ -46,6 +46,10 @@ class Excerpt(Passage):
 
     id: str = ""
 
+    @property
+    def texts(self) -> tuple[str]:
+        return (self.text,)
+
 
 class LanguageModelling(Objective):
     TRIVIAL_MODEL, UNIT = "a unigram model", "document"
