@@ -61,7 +61,7 @@ def ingest_train(
         data = Preparer(workspace, force)(settings)
         announce_screening(settings, data, notifier)
         lineage = lineage_of(settings, data, flow_run.id)
-        if loss := shrinkage(registry, lineage):
+        if loss := shrinkage(registry, lineage, data.text):
             remedy = "If that is meant, train it once with `hustings ingest-train`."
             require(force or not is_scheduled(), f"{loss} {remedy}")
             say(loss)

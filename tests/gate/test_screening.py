@@ -13,10 +13,10 @@ from benchmarks.gate_drill import spoiling
 from benchmarks.gate_drill.clean_losses import clean_losses
 from benchmarks.gate_drill.material import Material
 from tasks.corpus.selection import FORGOTTEN, OUTLIER, RESERVED, Fingerprints, Selection
-from tasks.corpus.text_folder import TextFolder
+from tasks.corpus.text_folder import Entry, TextFolder
 from tasks.gate.changes import Changes
 from tasks.gate.record import Record
-from tasks.gate.screening.documents import DocumentProfile
+from tasks.gate.screening.documents import DocumentProfile, noise_in
 from tasks.gate.screening.pairs import PairProfile
 from tasks.gate.screening.screen import screen
 from tasks.objectives import objective_of
@@ -212,3 +212,12 @@ def test_any_text_can_be_measured(profiles, samples):
 def profiles():
     texts, rows = [(each["transcript"],) for each in speeches(20)], pairs(200)
     return [(DocumentProfile(texts[:10], texts[10:], 0.05), 1), (PairProfile(rows[:100], rows[100:], 0.05), 2)]
+
+
+def test_encoded_data_is_noise_and_another_language_is_not():
+    french = [" ".join(each for _, each in pairs(40, skip)) for skip in range(0, 800, 40)]
+    blobs = [spoiling.blob(Random(seed)) for seed in range(60)]
+    texts = [*(each["transcript"] for each in speeches(40)), *french, *blobs]
+    noise = noise_in(Entry(str(place), (text,)) for place, text in enumerate(texts))
+    assert min(map(int, noise)) >= 60
+    assert sum(noise.values()) > 0.9 * sum(map(len, blobs))

@@ -30,7 +30,9 @@ class Kind:
     at_once: int
 
 
-DOCUMENTS = Kind(documents.DocumentProfile, documents.sample_of, fewest=20, most=400, at_once=200)
+DOCUMENTS = Kind(
+    documents.DocumentProfile, documents.sample_of, documents.FEWEST_DOCUMENTS, documents.MOST_DOCUMENTS, at_once=200
+)
 PAIRS = Kind(pairs.PairProfile, pairs.sample_of, fewest=200, most=20_000, at_once=5000)
 
 
