@@ -71,7 +71,7 @@ class DocumentProfile:
 def noise_in(documents: Iterable[Entry]) -> dict[str, int]:
     """The ids and lengths of those whose words have no order that the others could teach."""
     rows = [(each.id, len(each.texts[0]), sample_of(each.texts)) for each in documents]
-    halves, noise = (rows[::2], rows[1::2]), {}
+    halves, noise = (rows[::2], rows[1::2]), dict[str, int]()
     for half, others in zip(halves, halves[::-1], strict=True) if len(rows) >= FEWEST_DOCUMENTS else ():
         wording = _word_bigrams([sample for *_, sample in others[:: 1 + len(others) // MOST_DOCUMENTS]])
         for some in batched(half, MOST_DOCUMENTS, strict=False):
