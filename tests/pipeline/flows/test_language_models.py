@@ -66,7 +66,7 @@ def test_steering_is_the_same_through_every_interface(champion, shell):
 
 @pytest.mark.slow
 def test_random_weights_need_no_corpus_and_no_registry(shell):
-    text = shell("hustings", "generate", "--untrained", "speeches-word", "We the", "--max-tokens", 30).stdout
+    text = shell("hustings", "generate", "--untrained", "speeches-word", "We the", "--max-tokens=30", "--seed=0").stdout
     assert text.startswith("We the ")
     assert len(set(text.split())) > 20
 
