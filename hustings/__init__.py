@@ -1,5 +1,6 @@
-"""The command line and the local services. From Python, this package gives tables as pandas DataFrames."""
+"""The command line and the local services. From Python, this package trains, loads models, and gives tables."""
 
+from .pipeline import ingest_train, load
 from .tables import corpus, trials, versions
 
-__all__ = ["corpus", "trials", "versions"]
+__all__ = ["corpus", "ingest_train", "load", "trials", "versions"]

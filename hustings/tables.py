@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from tasks.workspace.folders import Workspace
 from transformer.errors import require
+
+from .frames import Source, as_paths
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -36,13 +39,14 @@ def trials(model: str) -> DataFrame:
     return DataFrame([row.pop("settings") | row.pop("metrics") | row for row in rows])
 
 
-def corpus(*sources: str | Path, pairs: bool = False, **settings: Any) -> DataFrame:
+def corpus(*sources: Source, pairs: bool = False, **settings: Any) -> DataFrame:
     """A row for each clean document or pair, as `hustings convert` prints them. The settings are a recipe's."""
     from pandas import DataFrame
 
     from .commands.corpus import read_corpus
 
-    return DataFrame(read_corpus(Workspace.current(), list(map(str, sources)), pairs, settings).records())
+    with TemporaryDirectory() as folder, as_paths(Path(folder, "frames"), source=sources) as paths:
+        return DataFrame(read_corpus(Workspace.current(), paths["source"], pairs, settings).records())
 
 
 def version_rows(workspace: Workspace) -> Iterator[dict[str, Any]]:

@@ -16,3 +16,8 @@ class DamagedError(UserError):
 def require(condition: object, message: str) -> None:
     if not condition:
         raise UserError(message)
+
+
+def brief(cause: object, most: int = 200) -> str:
+    """A library's error, or a piece of a user's file, as a part of a one-line message."""
+    return " ".join(str(cause)[: 2 * most].split())[:most]

@@ -1,7 +1,7 @@
 """From strings to a trained model in one call. It cleans nothing, and keeps nothing on disk."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
@@ -9,13 +9,14 @@ from typing import Any, cast
 import pyarrow as pa
 
 from .config import Budget, ModelConfig, TokenizerConfig, TrainingConfig
-from .errors import require
+from .errors import UserError, require
 from .language_model import LanguageModel
 from .models import AnyModel
 from .pretrained.hub import pretrained_tokenizer
 from .tokens.fitting import fit_tokenizer
 from .tokens.pair_folder import PairFolder
 from .tokens.pair_tokenizer import PairTokenizer
+from .tokens.steering import Passage
 from .tokens.token_folder import TokenFolder
 from .training.datasets import Tokens
 from .training.loop import Progress
@@ -29,22 +30,28 @@ HELD_OUT = 20  # one part in this many picks the best weights
 def fit(texts: str | Iterable[str], **settings: Any) -> LanguageModel:
     """A language model of one text, or of several. The end of each is held out for validation.
 
+    A DataFrame has a column `text`, and may have `speaker` and `year`, which generation can then be steered by.
+
     Give `minutes`, `steps` or `epochs`. Any field of the other classes in `config` can be named too, as can
     `device`, and `report`, which is called with each `loop.Progress`.
     """
-    if hasattr(texts, "columns"):  # a DataFrame, which would otherwise give its headings
-        require("text" in texts.columns, "A DataFrame needs a column named text.")
-        texts = texts["text"].dropna()  # type: ignore[index]
-    chosen, documents = _Settings(**settings), [texts] if isinstance(texts, str) else list(texts)
-    require(all(isinstance(each, str) for each in documents), "Give a string, or a list of strings.")
-    require(any(len(each) >= HELD_OUT for each in documents), f"Give a text of {HELD_OUT} characters or more.")
-    cuts = [(text, len(text) - len(text) // HELD_OUT) for text in documents]
-    splits = {"train": [text[:cut] for text, cut in cuts], "validation": [text[cut:] for text, cut in cuts]}
+    documents = _passages(texts)
+    settings.setdefault("steering", any(each.speaker or each.year for each in documents))
+    chosen = _Settings(**settings)
+    require(all(isinstance(each.text, str) for each in documents), "Give a string, or a list of strings.")
+    require(any(len(each.text) >= HELD_OUT for each in documents), f"Give a text of {HELD_OUT} characters or more.")
+    cuts = [(each, len(each.text) - len(each.text) // HELD_OUT) for each in documents]
+    splits = {
+        "train": [replace(each, text=each.text[:cut]) for each, cut in cuts],
+        "validation": [replace(each, text=each.text[cut:]) for each, cut in cuts],
+    }
     with TemporaryDirectory() as folder:
         tokens = TokenFolder(Path(folder))
-        (chosen.pretrained or fit_tokenizer(splits["train"], chosen.tokenizer)).save(tokens.path)
+        (chosen.pretrained or fit_tokenizer((each.text for each in splits["train"]), chosen.tokenizer)).save(
+            tokens.path
+        )
         for split, parts in splits.items():
-            tokens.write(split, _batches({"speaker": "", "year": 0, "text": part} for part in parts if part))
+            tokens.write(split, _batches(vars(part) for part in parts if part.text))
         return cast(LanguageModel, chosen.train(tokens))
 
 
@@ -66,6 +73,23 @@ def fit_translator(pairs: Iterable[tuple[str, str]], languages: tuple[str, str],
         for split, some in splits.items():
             tokens.write(split, _batches(some))
         return cast(Translator, chosen.train(tokens))
+
+
+def _passages(texts: Any) -> list[Passage]:
+    if not hasattr(texts, "columns"):
+        present = texts.dropna() if hasattr(texts, "dropna") else texts
+        return [Passage(text) for text in ([texts] if isinstance(texts, str) else present)]
+    require("text" in texts.columns, "A DataFrame needs a column named text.")
+    rows = texts.reindex(columns=["text", "speaker", "year"]).dropna(subset="text").astype(object)
+    rows = rows.where(rows.notna(), None).to_numpy().tolist()
+    return [Passage(text, str(speaker or "").strip(), _year(year)) for text, speaker, year in rows]
+
+
+def _year(value: Any) -> int:
+    try:
+        return int(value or 0)
+    except (TypeError, ValueError):
+        raise UserError(f"A year is a number such as 1941, not '{value}'.") from None
 
 
 def _batches(rows: Iterable[dict[str, Any]]) -> list[pa.RecordBatch]:

@@ -43,7 +43,7 @@ def _loss(rows: Rows, known: int) -> float:
         source, text = Path(folder, "source.json"), TextFolder(Path(folder))
         source.write_text(json.dumps(rows[:known]), encoding="utf-8")
         objective.convert([source], text)
-        champion = Record(Exposure(text.fingerprints(TRAIN)), text.contents(), text)
+        champion = Record(Exposure(text.fingerprints(TRAIN)), text.contents, text)
         source.write_text(json.dumps(rows), encoding="utf-8")
         corpus = objective.read([source], Selection(screen=partial(screen, champion=champion)))
     new = sum(visible_length(each.get("text") or each["en"] + each["fr"]) for each in rows[known:])

@@ -9,7 +9,7 @@ from random import Random
 
 from prefect import get_client
 
-from tasks.corpus.readers.pairs import Pair
+from tasks.corpus.pairs.pair import Pair
 from tasks.corpus.selection import OUTLIER
 from tasks.corpus.splits import TEST
 from tasks.corpus.text_folder import TextFolder

@@ -2,13 +2,14 @@
 
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tasks.workspace.console import console
+from tasks.workspace.console import console, progress_bar
 from tasks.workspace.folders import Workspace
 
-from ..options import Settings, Source, overrides, print_json
+from ..options import Settings, Source, overrides
 
 if TYPE_CHECKING:
     from tasks.corpus.text_folder import AnyCorpus
@@ -34,11 +35,9 @@ def convert(source: Source, /, *more: Source, pairs: bool = False, text: bool = 
             console.print(f"Dropped {drop}")
     console.print(corpus.summary())
 
-    if text:
-        sys.stdout.writelines(corpus.as_text())
-        return
-    for record in corpus.records():
-        print_json(record)
+    # A bar would be torn by the lines, if both went to a terminal.
+    with nullcontext() if sys.stdout.isatty() else progress_bar("Writing", transient=True):
+        sys.stdout.writelines(corpus.as_text() if text else corpus.as_json())
 
 
 def read_corpus(workspace: Workspace, sources: list[str], pairs: bool, settings: dict[str, Any]) -> AnyCorpus:

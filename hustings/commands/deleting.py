@@ -80,7 +80,7 @@ def forget(
     workspace = Workspace.current()
     recipe = _latest_recipe(workspace, name)
     reading = recipe.changed(overrides(settings) | {"source": [source, *more]}, Path.cwd())
-    examples = objective_of(reading).read_whole(paths_of(workspace, reading)).examples
+    examples = list(objective_of(reading).read_whole(paths_of(workspace, reading)).examples)
     is_users_prefect = bool(os.environ.get("PREFECT_API_URL"))  # before connecting sets it
     if not workspace.database:  # with a remote registry, the locks are Prefect's
         connect_to_prefect(workspace)

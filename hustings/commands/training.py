@@ -2,7 +2,6 @@
 
 import gc
 from dataclasses import asdict, dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +12,7 @@ from tasks.workspace.console import console
 from tasks.workspace.folders import Workspace
 from transformer.errors import require
 
+from ..launching import checked, connected_flow, parameters_for
 from ..options import AsJson, Settings, overrides, print_json, print_scorecard, print_table
 
 if TYPE_CHECKING:
@@ -47,38 +47,14 @@ class Training:
     """Train even if the data, the recipe and the budget are unchanged."""
 
     def recipe(self, name: str) -> Recipe:
-        """Checked before any work, with paths that start at the current folder."""
-        from tasks.corpus.sources.addresses import require_present
-        from tasks.orchestration.endpoints import service_at
+        """With paths that start at the current folder."""
         from tasks.recipes.recipe import load_recipe
 
         options = {key: value for key, value in vars(self).items() if key not in ("settings", "force")}
-        recipe = load_recipe(name, Path.cwd(), overrides(self.settings), **options)
-        for source in recipe.source:
-            require_present(source)
-        for source in recipe.gate.gate_on:
-            require_present(source, "--gate-on")
-        for url in recipe.notify:
-            service_at(url)
-        return recipe
+        return checked(load_recipe(name, Path.cwd(), overrides(self.settings), **options))
 
     def parameters(self, workspace: Workspace, recipe: Recipe) -> dict[str, Any]:
-        """A flow's, with the recipe by value. Prefect must be connected."""
-        from tasks.corpus.sources.addresses import relative
-        from tasks.orchestration.secret_urls import hidden, hidden_whole
-
-        settings = recipe.changes()
-        for name in settings.keys() & {"source", "gate.gate_on"}:
-            settings[name] = [hidden(relative(source, workspace.home)) for source in settings[name]]
-        if recipe.notify:
-            settings["notify"] = list(map(hidden_whole, recipe.notify))
-        return {
-            "recipe": "",
-            "name": settings.pop("name"),
-            "source": settings.pop("source"),
-            "overrides": settings,
-            "force": self.force,
-        }
+        return parameters_for(workspace, recipe) | {"force": self.force}
 
 
 def ingest_train(
@@ -86,8 +62,8 @@ def ingest_train(
 ) -> None:
     """Download a corpus, train on it, evaluate the model and register it."""
     options, workspace = options or Training(), Workspace.current()
-    checked = options.recipe(recipe)
-    outcome = _connected_flow(workspace, "ingest_train", pool)(**options.parameters(workspace, checked), pool=pool)
+    chosen = options.recipe(recipe)
+    outcome = _connected_flow(workspace, "ingest_train", pool)(**options.parameters(workspace, chosen), pool=pool)
     if as_json:
         print_json(asdict(outcome))
     else:
@@ -113,12 +89,12 @@ def sweep(
     from tasks.tracking.trials import table_of, trials_of
 
     options, values, workspace = options or Training(), _grid(grid), Workspace.current()
-    checked = options.recipe(recipe)
+    chosen = options.recipe(recipe)
     trials_of(values, one_at_a_time)  # a mistake is refused before any work
     flow = _connected_flow(workspace, "sweep", pool)
     from tasks.orchestration.secret_urls import hidden_in
 
-    outcome = flow(hidden_in(values), one_at_a_time=one_at_a_time, **options.parameters(workspace, checked), pool=pool)
+    outcome = flow(hidden_in(values), one_at_a_time=one_at_a_time, **options.parameters(workspace, chosen), pool=pool)
     if as_json:
         trials = [asdict(trial) for trial in outcome.trials]
         print_json({**asdict(outcome.winner), "sweep_run_id": outcome.sweep_run_id, "trials": trials})
@@ -129,12 +105,9 @@ def sweep(
 
 
 def _connected_flow(workspace: Workspace, name: str, pool: str | None) -> Any:
-    from ..services.prefect_client import connect_to_prefect
-
     gc.disable()  # what Prefect and MLflow load is there to stay, and need never be searched for garbage
     try:
-        connect_to_prefect(workspace, meanwhile_import=f"flows.{name}", may_start=not pool)
-        return getattr(import_module(f"flows.{name}"), name)
+        return connected_flow(workspace, name, pool)
     finally:
         gc.freeze()
         gc.enable()

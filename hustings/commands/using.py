@@ -67,12 +67,12 @@ def _score_pairs(
     workspace: Workspace, name: str, model: PieceTranslator, recipe: Recipe
 ) -> tuple[dict[str, float], dict[str, Any]]:
     from tasks.corpus.ledger import Ledger
-    from tasks.corpus.pair_conversion import read_pairs
+    from tasks.corpus.pairs.conversion import read_pairs
     from tasks.objectives.translation import Translation, translated
 
     source, target = model.languages[::-1] if recipe.pairs.reverse else model.languages
     config, ledger = replace(recipe.pairs, source_language=source, target_language=target), Ledger()
-    pairs = read_pairs(paths_of(workspace, recipe), config, recipe.reading.encoding, ledger)
+    pairs = list(read_pairs(paths_of(workspace, recipe), config, recipe.reading.encoding, ledger))
     for line in ledger.summary():
         console.print(line.strip())
     with progress_bar("Translating") as show:

@@ -25,6 +25,12 @@ def as_hashes(ids: Iterable[str]) -> Hashes:
     return np.frombuffer(bytes.fromhex("".join(ids)), "<u8")
 
 
+def sample_of(ids: Hashes, most: int) -> Hashes:
+    """Those that come first as they are written, sorted. As a corpus grows, its sample changes little."""
+    written = ids.byteswap()
+    return np.sort((np.partition(written, most)[:most] if len(ids) > most else written).byteswap())
+
+
 @dataclass(frozen=True)
 class Contents:
     """The ids, sorted. An id is a hash of the exact text, so a run can keep these without keeping any of it."""

@@ -1,27 +1,33 @@
 """From sources to a corpus of documents: read, clean, drop copies, split, and account for what went."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from transformer.errors import require
 
+from ..workspace.console import progress_bar
+from .cleaning.code import is_code
+from .cleaning.gutenberg import without_gutenberg
 from .cleaning.markup import clean
 from .cleaning.mojibake import mended
 from .cleaning.repeats import without_repeats
 from .contents import name_of
 from .fingerprints import Hashes, fingerprint, share_found, shingles, union
+from .hashing import digests
 from .ledger import Ledger, visible_length
 from .overlap import OVERLAP, is_copy, overlapping_pairs
 from .readers.dates import iso_dates, year_of
-from .readers.documents import DocumentReader, Record
-from .readers.gutenberg import without_gutenberg
+from .readers.documents import DocumentReader
+from .readers.records.document_fields import Record
 from .readers.settings import ReadingConfig
-from .selection import FORGOTTEN, RESERVED, SAME_TEXT, Fingerprints, Selection
-from .splits import SPLITS, TEST, SplitConfig, divide, draw, over_the_cap, side_for, together, topped_up
+from .selection import FORGOTTEN, RESERVED, SAME_TEXT, Fingerprints, Listed, Selection
+from .splits import SPLITS, TEST, TRAIN, SplitConfig, divide, draws_from, over_the_cap, sides_for, together, topped_up
 from .spool import Spool, Stored
 
 MARKUP = "markup"
@@ -31,6 +37,7 @@ PLAIN_TEXT_STEPS = (
     MENDING,
     ("Project Gutenberg's notices", without_gutenberg),
 )  # a book keeps its spacing and refrains
+CODE_STEPS = (MENDING,)
 
 
 @dataclass(frozen=True)
@@ -94,6 +101,9 @@ class Corpus:
             metadata = {"speaker": each.speaker, "date": each.date, "title": each.title}
             yield {**metadata, "split": "+".join(each.spans), "text": each.text}
 
+    def as_json(self) -> Iterator[str]:
+        return (json.dumps(record, ensure_ascii=False) + "\n" for record in self.records())
+
     def as_text(self) -> Iterator[str]:
         """The whole corpus, with two blank lines between documents."""
         for number, document in enumerate(self.documents):
@@ -110,8 +120,18 @@ def build_corpus(
     selection: Selection | None = None,
 ) -> Corpus:
     ledger, spool, reading, selection = Ledger(), Spool(), reading or ReadingConfig(), selection or Selection()
-    documents = [each for source in sources for each in _read(source, reading, selection.forgotten, spool, ledger)]
-    documents = selection.screened(list(_unreserved(documents, selection.reserved, ledger)), ledger)
+    with progress_bar("Converting", transient=True) as show:
+        documents = []
+        for document in (each for path in sources for each in _read(path, reading, selection.forgotten, spool, ledger)):
+            documents.append(document)
+            show(None, f"{len(documents):,} documents")
+        documents = list(_unreserved(documents, selection.reserved, ledger))
+        documents = list(compress(documents, selection.screened(Listed(documents), ledger)))
+        show(None, f"{len(documents):,} documents: finding copies")
+        return _split(documents, config, selection, ledger)
+
+
+def _split(documents: list[Document], config: SplitConfig, selection: Selection, ledger: Ledger) -> Corpus:
     dates = iso_dates((document.date for document in documents), ledger)
     documents = [replace(document, date=dates[document.date]) for document in documents]
 
@@ -120,8 +140,8 @@ def build_corpus(
     ranked = [documents[number] for number in order]
     overlaps = list(overlapping_pairs([document.fingerprint for document in ranked]))
     # A fingerprint's first hash survives small edits. Copies count too: a new edition inherits a speech's side.
-    draws = [draw(document.fingerprint[0]) for document in ranked]
-    sides = together([side_for(each, config) for each in draws], overlaps)
+    draws = draws_from(digests(b"%d" % document.fingerprint[0] for document in ranked))
+    sides = together([SPLITS[side] for side in sides_for(draws, config)], overlaps)
 
     copies = _drop_copies(ranked, overlaps, ledger)
     originals = [number for number in range(len(ranked)) if number not in copies]
@@ -132,7 +152,8 @@ def build_corpus(
     for number, side in zip(originals, topped_up([sides[each] for each in originals], spare), strict=True):
         sides[number] = side
 
-    surplus = over_the_cap(["" if number in copies else side for number, side in enumerate(sides)], draws, config)
+    is_training = [side == TRAIN and number not in copies for number, side in enumerate(sides)]
+    surplus = set(np.flatnonzero(over_the_cap(np.array(is_training), draws, config)).tolist())
     for number in sorted(surplus):
         ledger.drop("over max_examples", ranked[number].origin, visible_length(ranked[number].text))
 
@@ -150,23 +171,24 @@ def all_for_testing(corpus: Corpus) -> Corpus:
     )
 
 
-def _read(source: Path, config: ReadingConfig, forgotten: Fingerprints, spool: Spool, ledger: Ledger) -> list[Document]:
-    documents, has_text = [], False
+def _read(
+    source: Path, config: ReadingConfig, forgotten: Fingerprints, spool: Spool, ledger: Ledger
+) -> Iterator[Document]:
+    has_text = False
     for record in DocumentReader(config, ledger).read(source):
-        drops_before = len(ledger.dropped)
-        text = _cleaned(record, ledger)
-        if not text or text.isspace():
-            ledger.drop("no text", record.origin)
+        text, losses = _cleaned(record)
+        is_blank, hashes = not text or text.isspace(), fingerprint(text)
+        has_text = has_text or not is_blank
+        if not is_blank and forgotten.overlaps(hashes, SAME_TEXT):
+            ledger.drop(FORGOTTEN, "the source", visible_length(record.text))  # its file may be named after it
             continue
-        has_text, hashes = True, fingerprint(text)
-        if forgotten.overlaps(hashes, SAME_TEXT):
-            del ledger.dropped[drops_before:]  # its file may be named after it
-            ledger.drop(FORGOTTEN, "the source", visible_length(record.text))
+        for reason, lost in losses.items():
+            ledger.drop(reason, record.origin, lost)
+        if is_blank:
+            ledger.drop("no text", record.origin)
         else:
-            metadata = record.origin, record.speaker, record.date, record.title
-            documents.append(Document(*metadata, spool.add(text), hashes))
+            yield Document(record.origin, record.speaker, record.date, record.title, spool.add(text), hashes)
     require(has_text, f"{source.name} holds no text but markup. Check --source.")
-    return documents
 
 
 def _unreserved(documents: list[Document], reserved: Fingerprints, ledger: Ledger) -> Iterator[Document]:
@@ -185,13 +207,15 @@ def _priority_for_testing(documents: list[Document], selection: Selection) -> li
     return np.select([earlier.has_learnt(ids), earlier.holds(ids)], [2, 0], 1).tolist()
 
 
-def _cleaned(record: Record, ledger: Ledger) -> str:
-    text = record.text
-    for reason, step in PLAIN_TEXT_STEPS if record.is_plain_text else TRANSCRIPT_STEPS:
+def _cleaned(record: Record) -> tuple[str, dict[str, int]]:
+    """Its text, and the characters that it lost for each reason."""
+    text, losses = record.text.replace("\r\n", "\n"), {}
+    steps = PLAIN_TEXT_STEPS if record.is_plain_text else CODE_STEPS if is_code(text) else TRANSCRIPT_STEPS
+    for reason, step in steps:
         before, text = text, step(text)
         if text is not before and (lost := visible_length(before) - visible_length(text)):
-            ledger.drop(reason, record.origin, lost)
-    return text
+            losses[reason] = lost
+    return text, losses
 
 
 def _rank(document: Document) -> tuple[object, ...]:

@@ -6,8 +6,6 @@ shingles with the smallest hashes, one in 32, so equal passages give equal sampl
 Registered models store fingerprints and splits derive from them: these hashes must never change.
 """
 
-import hashlib
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,20 +13,14 @@ from numpy.typing import NDArray
 
 from transformer.tokens.tokenizer import stretches
 
+from .hashing import letters, sentence_digests
+
 Hashes = NDArray[np.uint64]
 
 SHINGLE_BYTES = 40
 SAMPLED_BELOW = np.uint64(2**64 // 32)
 STRETCH_CHARACTERS = 100_000  # hashing takes 24 bytes a letter, so a long text goes a stretch at a time
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-
-ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
-TYPOGRAPHIC_PUNCTUATION = re.compile(rb"\xe2\x80.")  # U+2000 to U+203F: dashes, curly quotes
-JAPANESE_MARKS = str.maketrans("", "", "。、！？「」\u3000\u00a0")
-
-
-def letters(text: str) -> bytes:
-    return TYPOGRAPHIC_PUNCTUATION.sub(b"", text.lower().encode()).translate(None, ASCII_PUNCTUATION)
 
 
 def shingles(text: str) -> Hashes:
@@ -60,9 +52,7 @@ def fingerprint(text: str) -> Hashes:
 
 def sentence_hashes(pairs: Iterable[tuple[str, ...]]) -> Hashes:
     """(pairs, 2): of the source and the target, whatever their case, spacing and punctuation."""
-    sentences = (sentence for pair in pairs for sentence in pair)
-    keys = (letters(sentence.translate(JAPANESE_MARKS)) or sentence.encode() for sentence in sentences)
-    return np.frombuffer(b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys), "<u8").reshape(-1, 2)
+    return np.frombuffer(sentence_digests([each for pair in pairs for each in pair]), "<u8").reshape(-1, 2)
 
 
 def union(fingerprints: Iterable[Hashes]) -> Hashes:

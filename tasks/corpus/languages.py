@@ -1,7 +1,9 @@
 """The names that files and headings give to languages."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from langcodes import Language, tag_is_valid
 
@@ -41,7 +43,26 @@ def base_code(tag: str) -> str:
     return code_of(primary_language(tag))
 
 
+@lru_cache(10_000)
+def tag_of(name: str) -> str:
+    """One spelling for a language with any script and region: pt-br for pt_BR, en-latn for eng_Latn. Or nothing."""
+    if not re.fullmatch(r"[^\W\d_]+(( \(|[_-])([a-z]{2}|[a-z]{4}|\d{3})\)?){0,2}", name := name.strip().lower()):
+        return CODES.get(name, "")
+    language, *subtags = re.findall(r"[^\W_]+", name)
+    code = code_of(language)
+    if not (len(code) <= 3 and code.isascii() and tag_is_valid("-".join([code, *subtags]))):
+        return ""
+    return "-".join([Language.get(code).prefer_macrolanguage().language or code, *subtags])
+
+
+def same_language(first: str, second: str) -> bool:
+    """pt is the same as pt_BR, but pt_PT is not. A script and a region do not contradict each other."""
+    (ours, *our_subtags), (theirs, *their_subtags) = tag_of(first).split("-"), tag_of(second).split("-")
+    differ = any(len(a) == len(b) and a != b for a in our_subtags for b in their_subtags)
+    return bool(ours) and ours == theirs and not differ
+
+
 def englishness(sentences: Iterable[str]) -> int:
     """How many of the commonest English words the sentences hold, each counted up to five times."""
-    words = [word.lower() for sentence in sentences for word in ENGLISH_WORDS.findall(sentence)]
-    return sum(min(5, words.count(word)) for word in set(words))
+    words = Counter(word.lower() for sentence in sentences for word in ENGLISH_WORDS.findall(sentence))
+    return sum(min(5, count) for count in words.values())

@@ -1,6 +1,6 @@
 """What a run leaves out of a corpus for reasons that lie outside the source."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -9,7 +9,7 @@ import numpy as np
 
 from transformer.errors import require
 
-from .contents import Contents
+from .contents import Contents, as_hashes
 from .fingerprints import Hashes, found_in, union
 from .ledger import Drop, Ledger, visible_length
 
@@ -35,6 +35,29 @@ class Example(Protocol):
 
     @property
     def fingerprint(self) -> Hashes: ...
+
+
+class Examples(Protocol):
+    """Those of a corpus. There may be too many to have an object for each at once."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, place: int, /) -> Example: ...
+
+    def __iter__(self) -> Iterator[Example]: ...
+
+    def ids(self) -> Hashes: ...
+
+    def fingerprint(self) -> Hashes:
+        """Of them all together."""
+
+
+class Listed(list[Example]):
+    def ids(self) -> Hashes:
+        return as_hashes(each.id for each in self)
+
+    def fingerprint(self) -> Hashes:
+        return union(each.fingerprint for each in self)
 
 
 @dataclass(frozen=True)
@@ -80,25 +103,30 @@ class Selection:
     forgotten: Fingerprints = field(default_factory=Fingerprints)
     reserved: Fingerprints = field(default_factory=Fingerprints)
     """Those of the user's own evaluation set."""
-    screen: Callable[[Sequence[Example]], Screening] | None = None
+    screen: Callable[[Examples], Screening] | None = None
     earlier: Contents | None = None
     """The champion's corpus."""
     seen: Hashes = field(default_factory=lambda: union([]))
     """The fingerprints of what the champion learnt from, which serve where its corpus is not known."""
 
-    def screened[Kind: Example](self, examples: list[Kind], ledger: Ledger) -> list[Kind]:
-        """Those that stay. It is the last of the steps, so it also refuses a corpus with nothing left."""
+    def screened(self, examples: Examples, ledger: Ledger) -> np.ndarray:
+        """Whether each stays. It is the last of the steps, so it also refuses a corpus with nothing left."""
         require(examples, "Nothing is left to train on: all of the source is forgotten, or in the evaluation set.")
         screening = self.screen(examples) if self.screen else Screening()
         for place, fault in screening.outliers.items():
             each = examples[place]
             drop = Drop(OUTLIER, each.origin, sum(map(visible_length, each.texts)), fault, each.name)
-            (ledger.dropped if screening.leaves_out else ledger.outliers).append(drop)
+            if screening.leaves_out:
+                ledger.drop_many(OUTLIER, 1, drop.characters, [drop])
+            else:
+                ledger.outliers.append(drop)
+        stays = np.ones(len(examples), bool)
         if not screening.leaves_out:
-            return examples
+            return stays
         require(
             len(screening.outliers) < len(examples),
             f"All of the source is unlike the champion's corpus: {next(iter(screening.outliers.values()), '')}. "
             "If that is meant, train it once with --set screen=false.",
         )
-        return [each for place, each in enumerate(examples) if place not in screening.outliers]
+        stays[list(screening.outliers)] = False
+        return stays

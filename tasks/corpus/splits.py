@@ -1,14 +1,16 @@
 """Decide which text is for training, for validation and for testing."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+
+import numpy as np
 
 from transformer.errors import require
 
 SPLITS = TRAIN, VALIDATION, TEST = ("train", "validation", "test")  # earliest first
 FEWEST_TESTS, ENOUGH_DOCUMENTS = 8, 40  # a corpus of this many documents holds out that many for testing
+FEWEST_PAIRS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,13 +37,14 @@ class SplitConfig:
         return self.test > 0
 
 
-def draw(identity: object) -> float:
-    """A number from 0 to 1 that looks random, and is always the same for this example."""
-    return int.from_bytes(hashlib.sha256(str(identity).encode()).digest()[:8]) / 2**64
+def draws_from(digests: bytes) -> np.ndarray:
+    """Numbers from 0 to 1 that look random, and are always the same for the same examples."""
+    return np.frombuffer(digests, ">u8") / 2.0**64
 
 
-def side_for(draw: float, config: SplitConfig) -> str:
-    return TEST if draw < config.test else VALIDATION if draw < config.test + config.validation else TRAIN
+def sides_for(draws: np.ndarray, config: SplitConfig) -> np.ndarray:
+    """The place of each one's side in SPLITS."""
+    return (draws < config.test + config.validation).astype(np.uint8) + (draws < config.test)
 
 
 def together(own_sides: Sequence[str], overlaps: Iterable[tuple[int, int]]) -> list[str]:
@@ -60,10 +63,13 @@ def topped_up(sides: Sequence[str], spare: Sequence[int]) -> list[str]:
     return [TEST if place in moved else side for place, side in enumerate(sides)]
 
 
-def over_the_cap(sides: Sequence[str], draws: Sequence[float], config: SplitConfig) -> set[int]:
-    """The training examples to leave out. A file's first lines would be no fair sample: Tatoeba's are the shortest."""
-    training = sorted((number for number, side in enumerate(sides) if side == TRAIN), key=lambda number: -draws[number])
-    return set(training[config.max_examples :]) if config.max_examples else set()
+def over_the_cap(is_training: np.ndarray, draws: np.ndarray, config: SplitConfig) -> np.ndarray:
+    """Whether to leave each out. A file's first lines would be no fair sample: Tatoeba's are the shortest."""
+    is_surplus = np.zeros(len(draws), bool)
+    if config.max_examples:
+        training = np.flatnonzero(is_training)
+        is_surplus[training[np.argsort(-draws[training], kind="stable")[config.max_examples :]]] = True
+    return is_surplus
 
 
 def divide(

@@ -1,8 +1,9 @@
 """A converted corpus on disk, of documents or of pairs."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -14,14 +15,17 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..workspace.outputs import is_usable
-from .contents import Contents, name_of
-from .fingerprints import Hashes, union
+from .contents import Contents, as_hashes, name_of, sample_of
+from .fingerprints import Hashes, found_in, union
 from .ledger import Drop, Ledger
 from .selection import Example
-from .splits import TEST
+from .splits import SPLITS, TRAIN, VALIDATION
 
 FORMAT = 1
 GROUP_CHARACTERS = 2_000_000  # in a row group, which is what writing and reading hold at once
+
+Report = Callable[[float], None]
+"""Hears what share of the work is done."""
 
 
 class AnyCorpus(Protocol):
@@ -29,11 +33,14 @@ class AnyCorpus(Protocol):
     def ledger(self) -> Ledger: ...
 
     @property
-    def examples(self) -> Sequence[Example]: ...
+    def examples(self) -> Iterable[Example]: ...
 
     def summary(self) -> str: ...
 
     def records(self) -> Iterator[dict[str, str]]: ...
+
+    def as_json(self) -> Iterator[str]:
+        """The records, one to a line."""
 
     def as_text(self) -> Iterator[str]: ...
 
@@ -56,17 +63,14 @@ class TextFolder:
     path: Path
 
     def write_rows(self, name: str, rows: Iterable[dict[str, Any]], columns: dict[str, pa.DataType]) -> None:
-        schema = pa.schema(columns, metadata={"format": str(FORMAT)})
-        with pq.ParquetWriter(self.path / f"{name}.parquet", schema, write_statistics=["split"]) as writer:
-            group: list[dict[str, Any]] = []
-            characters = 0
-            for row in rows:
-                group.append(row)
-                characters += sum(len(value) for value in row.values() if isinstance(value, str))
-                if characters > GROUP_CHARACTERS:
-                    writer.write_table(pa.Table.from_pylist(group, schema))
-                    group, characters = [], 0
-            writer.write_table(pa.Table.from_pylist(group, schema))
+        self.write_tables(name, (pa.Table.from_pylist(each, pa.schema(columns)) for each in _grouped(rows)), columns)
+
+    def write_tables(self, name: str, tables: Iterable[pa.Table], columns: dict[str, pa.DataType]) -> None:
+        """Each becomes a row group."""
+        schema, path = pa.schema(columns, metadata={"format": str(FORMAT)}), self.path / f"{name}.parquet"
+        with pq.ParquetWriter(path, schema, write_statistics=["split"], use_dictionary=["split", "speaker"]) as writer:
+            for table in tables:
+                writer.write_table(table.cast(schema))
 
     def write_fingerprints(self, split: str, hashes: Iterable[Hashes]) -> None:
         np.save(self.path / f"{split}.fingerprints.npy", union(hashes))
@@ -102,34 +106,66 @@ class TextFolder:
         (path,) = self.path.glob("*.parquet")
         return path
 
-    def _groups(self) -> Iterator[pa.Table]:
+    def _groups(self, columns: list[str] | None = None, report: Report = lambda _: None) -> Iterator[pa.Table]:
         with pq.ParquetFile(self.rows_file) as file:
             for group in range(file.num_row_groups):
-                yield file.read_row_group(group, use_threads=False)
+                yield file.read_row_group(group, columns, use_threads=False)
+                report((group + 1) / file.num_row_groups)
 
-    def batches(self, split: str) -> Iterator[pa.RecordBatch]:
+    def batches(self, split: str, report: Report = lambda _: None) -> Iterator[pa.RecordBatch]:
         """The split's rows, a few at a time, in the source's order."""
-        for table in self._groups():
+        for table in self._groups(report=report):
             yield from filter(len, table.filter(pc.field("split") == split).to_batches())
 
-    def entries(self) -> Iterator[Entry]:
-        rows = (row for table in self._groups() for row in table.to_pylist())
+    def ids(self, *splits: str) -> Hashes:
+        """Those with a part in any of these splits, sorted."""
+        tables = (each.filter(pc.field("split").isin(splits)) for each in self._groups(["id", "split"]))
+        return union(ids_in(table) for table in tables)
+
+    def entries(self, ids: Hashes | None = None) -> Iterator[Entry]:
+        """All of them, or those with these sorted ids."""
+        tables = self._groups() if ids is None else (_having(ids, table) for table in self._groups())
+        rows = (row for table in tables for row in table.to_pylist())
         for id, (first, *others) in groupby(rows, itemgetter("id")):
             if "text" in first:
                 yield Entry(id, ("".join(part["text"] for part in (first, *others)),), first["title"])
             else:
                 yield Entry(id, (first["source"], first["target"]))
 
+    @cached_property
     def contents(self) -> Contents:
-        table = pq.read_table(self.rows_file, columns=["id", "split"])
-        return Contents.of(table["id"].to_pylist(), table.filter(pc.field("split") != TEST)["id"].to_pylist())
+        return Contents(self.ids(*SPLITS), self.ids(TRAIN, VALIDATION))
 
     def texts(self, split: str, column: str) -> Iterator[str]:
         return (text for batch in self.batches(split) for text in batch[column].to_pylist())
 
-    def rows(self, split: str) -> list[dict[str, Any]]:
-        """The split's rows, in an order that does not depend on the source's."""
-        return sorted((row for batch in self.batches(split) for row in batch.to_pylist()), key=lambda row: row["id"])
+    def rows(self, split: str, most: int | None = None) -> list[dict[str, Any]]:
+        """The split's rows, or a sample of so many examples' rows, in an order that does not depend on the source's."""
+        batches = self.batches(split)
+        if most and len(ids := self.ids(split)) > most:
+            wanted = sample_of(ids, most)
+            batches = (_having(wanted, batch) for batch in batches)
+        return sorted((row for batch in batches for row in batch.to_pylist()), key=itemgetter("id"))
 
     def fingerprints(self, *splits: str) -> Hashes:
         return union(np.load(self.path / f"{split}.fingerprints.npy") for split in splits)
+
+
+def ids_in(rows: pa.Table | pa.RecordBatch) -> Hashes:
+    return as_hashes(rows["id"].to_pylist())
+
+
+def _having(ids: Hashes, rows: pa.Table | pa.RecordBatch) -> Any:
+    return rows.filter(found_in(ids_in(rows), ids))
+
+
+def _grouped(rows: Iterable[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    group: list[dict[str, Any]] = []
+    characters = 0
+    for row in rows:
+        group.append(row)
+        characters += sum(len(value) for value in row.values() if isinstance(value, str))
+        if characters > GROUP_CHARACTERS:
+            yield group
+            group, characters = [], 0
+    yield group

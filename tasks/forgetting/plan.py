@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import batched, compress
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -11,8 +12,6 @@ from mlflow.exceptions import MlflowException
 
 from transformer.errors import DamagedError, UserError
 
-from ..corpus.contents import as_hashes
-from ..corpus.fingerprints import found_in
 from ..corpus.selection import FORGOTTEN, SAME_TEXT, Example, Fingerprints, Selection
 from ..corpus.text_folder import Entry, TextFolder
 from ..objectives import objective_of
@@ -80,12 +79,15 @@ class Plan:
         try:
             if text.rows_file.name != self.objective.ROWS_FILE:
                 return True
-            entries = list(text.entries())
+            found: dict[str, Entry] = {}
+            with progress_bar("Searching a corpus", transient=True):
+                for entries in batched(text.entries(), 1000, strict=False):
+                    matches = self.objective.matching((each.texts for each in entries), self.fingerprints)
+                    found |= {each.id: each for each in compress(entries, matches)}
         except OSError, ValueError:  # damaged, or left by a run that was cut off
             return False
-        matches = self.objective.matching((each.texts for each in entries), self.fingerprints)
-        self.found |= {each.id: each for each, is_match in zip(entries, matches, strict=True) if is_match}
-        return not any(matches)
+        self.found |= found
+        return not found
 
     def _mentions(self, text: TextFolder) -> bool:
         """Its account of what was dropped may name a forgotten document."""
@@ -125,8 +127,8 @@ class Plan:
         folder, contents = self.workspace.text / run.lineage.text_folder, None
         with suppress(OSError, ValueError):
             contents = contents_of(run, TextFolder(folder) if run.lineage.text_folder and folder.exists() else None)
-        ids = as_hashes([*self.found, *(each.id for each in self.examples)])
-        return bool(found_in(ids, contents.learnt).any()) if contents else if_unknown
+        ids = [*self.found, *(each.id for each in self.examples)]
+        return bool(contents.has_learnt(ids).any()) if contents else if_unknown
 
     def _clean_copies(self, lineages: list[Lineage], holders: set[str]) -> set[str]:
         """The folders of data/raw that can be read, and hold none of the text. Each may be a source's last copy."""
@@ -152,7 +154,7 @@ class Plan:
             corpus = objective_of(recipe).read_whole(copies, Selection(self.fingerprints))
         except UserError, OSError:
             return False
-        return all(drop.reason != FORGOTTEN for drop in corpus.ledger.dropped)
+        return not corpus.ledger.records[FORGOTTEN]
 
 
 def _folders_in(parent: Path) -> list[Path]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ..corpus.fingerprints import SHINGLE_BYTES, found_in, letters, shingles, union
+from ..corpus.fingerprints import SHINGLE_BYTES, found_in, shingles, union
+from ..corpus.hashing import letters
 from ..corpus.selection import Example
 from ..corpus.text_folder import Entry
 

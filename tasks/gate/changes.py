@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import batched, compress, islice
+from itertools import islice, repeat
 from typing import Self
 
-from ..corpus.contents import Contents, as_hashes
+from ..corpus.contents import Contents
 from ..corpus.fingerprints import found_in
 from ..corpus.ledger import Drop
 from ..corpus.selection import OUTLIER
@@ -109,8 +109,8 @@ def _only_in(corpus: Contents, text: TextFolder | None, other: Contents) -> Iter
     """The title and the name of each. They are blank where the text is not at hand."""
     ids = corpus.ids[~found_in(corpus.ids, other.ids)]
     if not (text and len(ids)):
-        yield from [("", "")] * len(ids)
+        yield from repeat(("", ""), len(ids))
         return
-    for entries in batched(text.entries(), 100, strict=False):
-        is_wanted = found_in(as_hashes(each.id for each in entries), ids)
-        yield from ((each.title, each.name) for each in compress(entries, is_wanted))
+    for number, each in enumerate(text.entries(ids)):
+        # Only the first few names are shown, but which those are depends on the titles.
+        yield (each.title, each.name) if each.title or number < IN_A_TABLE else ("", "")

@@ -42,7 +42,7 @@ class TestSet:
     @cached_property
     def texts(self) -> Texts:
         ids, unit = [each.id for each in self.examples], self.objective.UNIT
-        are_parts = unit == "document" and bool(self.text.contents().has_learnt(ids).any())
+        are_parts = unit == "document" and bool(self.text.contents.has_learnt(ids).any())
         return Texts(ids, unit, self.objective.recipe.split.holds_out, are_parts)
 
     def unseen(self, *seen: Hashes) -> list[int]:
@@ -113,14 +113,13 @@ def judge(candidate: Candidate, champion: Champion, tests: TestSet, data: Prepar
 
 def _has_gained(text: TextFolder, champion: Record) -> bool:
     """A document that was only cut short is not new text, and nor is one that moved out of the test split."""
-    has_new_ids = not champion.contents or not found_in(text.contents().learnt, champion.contents.ids).all()
+    has_new_ids = not champion.contents or not found_in(text.contents.learnt, champion.contents.ids).all()
     return has_new_ids and not found_in(text.fingerprints(TRAIN, VALIDATION), champion.exposure.own).all()
 
 
 def _share_new(text: TextFolder, champion: Record, objective: Objective) -> float:
     """Of the training examples. An edited document is not new, so spoiling a corpus in place is no slide."""
-    examples = objective.examples(text, TRAIN)
-    sample = examples[:: 1 + len(examples) // SAMPLED]
+    sample = objective.examples(text, TRAIN, SAMPLED)
     return len(objective.unseen(sample, champion.exposure.own)) / len(sample)
 
 

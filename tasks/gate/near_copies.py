@@ -26,7 +26,7 @@ def one_sided(tests: Sequence[str], text: TextFolder, champion: Record) -> np.nd
         return np.zeros(len(tests), bool)
     index = _Index(tests)
     ours = index.nearest(_training(text, champion.contents, is_shared=False))
-    theirs = index.nearest(_training(champion.text, text.contents(), is_shared=False) if champion.text else ())
+    theirs = index.nearest(_training(champion.text, text.contents, is_shared=False) if champion.text else ())
     if abs(ours - theirs).max() < ADVANTAGE:
         return np.zeros(len(tests), bool)
     shared = index.nearest(_training(text, champion.contents, is_shared=True))

@@ -84,7 +84,7 @@ def _verdict(version: Version, champion: Version | None, data: Prepared, recipe:
         verdict = verdict.adding(_why_scores_differ(verdict, tests, version.scores[candidate.tally.metric.key]))
 
     before = (record.contents, record.text) if record else (None, None)
-    changes = Changes.between(tests.objective.UNIT, before, (data.text.contents(), data.text))
+    changes = Changes.between(tests.objective.UNIT, before, (data.text.contents, data.text))
     tables = [asdict(each) for each in (verdict.declines, changes.table()) if each]
     version.run.log_text(json.dumps(tables, indent=1), CHANGES)
     return verdict.adding(str(changes))

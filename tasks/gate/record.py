@@ -1,14 +1,15 @@
 """What can still be known of the corpus that a version was trained on."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
+
+import numpy as np
 
 from transformer.formats.model_folder import weights_in
 
 from ..corpus.contents import Contents
-from ..corpus.fingerprints import share_found
-from ..corpus.selection import Example
+from ..corpus.fingerprints import found_in, share_found
+from ..corpus.selection import Examples
 from ..corpus.text_folder import TextFolder
 from ..tracking.models.corpora import contents_of, text_of
 from ..tracking.models.exposure import Exposure
@@ -32,8 +33,8 @@ class Record:
         with model_folder(version.run.workspace, str(version)) as folder:
             return cls(Exposure.load(weights_in(folder)), contents_of(version.run, text), text)
 
-    def holds(self, examples: Sequence[Example]) -> list[bool]:
+    def holds(self, examples: Examples) -> np.ndarray:
         """Without the ids, only what the model learnt from is recognized."""
         if self.contents:
-            return self.contents.holds(each.id for each in examples).tolist()
-        return [share_found(each.fingerprint, self.exposure.own) >= KNOWN for each in examples]
+            return found_in(examples.ids(), self.contents.ids)
+        return np.fromiter((share_found(each.fingerprint, self.exposure.own) >= KNOWN for each in examples), bool)

@@ -27,5 +27,5 @@ def _noise_removed(version: Version, text: TextFolder) -> int:
 
     if version.lineage.direction or not (before := text_of(version.run)):
         return 0
-    noise, kept = noise_in(before.entries()), text.contents()
+    noise, kept = noise_in(before.entries()), text.contents
     return sum(size for size, is_kept in zip(noise.values(), kept.holds(noise), strict=True) if not is_kept)

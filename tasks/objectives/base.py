@@ -1,24 +1,24 @@
 """What an objective provides. torch is slow to import, so its modules import it only where they run a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from transformer.tokens.pair_folder import PairFolder
+from transformer.tokens.token_folder import TokenFolder
 from transformer.tokens.tokenizer import Tokenizer
 
 from ..corpus.fingerprints import Hashes
 from ..corpus.prepared import Prepared
 from ..corpus.selection import Fingerprints, Selection
-from ..corpus.splits import SPLITS
-from ..corpus.text_folder import AnyCorpus, TextFolder
+from ..corpus.splits import SPLITS, TRAIN
+from ..corpus.text_folder import AnyCorpus, Report, TextFolder
 from ..metrics.tally import Tally
 from ..recipes.recipe import Recipe
 from ..report.findings import Findings
-
-Report = Callable[[float], None]
-"""Hears what share of the work is done."""
+from ..workspace.console import progress_bar
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,28 @@ class Objective(ABC):
     @abstractmethod
     def write(self, corpus: Any, text: TextFolder) -> None: ...
 
-    @abstractmethod
     def tokenize(self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None) -> None:
         """With the tokenizer in the `parent` model's folder, else the `pretrained` one, else one that is fitted."""
+        with progress_bar("Tokenizing", transient=True) as show:
+            show(None, "the vocabulary")
+            tokens = self.with_tokenizer(text, folder, pretrained, parent)
+            for split in SPLITS:
+                show(None, detail := f"the {split} split")
+                tokens.write(split, text.batches(self.stored_split(split), lambda done: show(done, detail)))
 
     @abstractmethod
-    def examples(self, text: TextFolder, split: str) -> list[Any]:
-        """Each has its `texts`, and the `id` of its document or pair."""
+    def with_tokenizer(
+        self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None
+    ) -> TokenFolder | PairFolder:
+        """A token folder that has only its tokenizer so far."""
+
+    def stored_split(self, split: str) -> str:
+        """With nothing held out, the training split serves for validation and testing too."""
+        return split if self.recipe.split.holds_out else TRAIN
+
+    @abstractmethod
+    def examples(self, text: TextFolder, split: str, most: int | None = None) -> list[Any]:
+        """Each has its `texts`, and the `id` of its document or pair. `most` asks for a sample of those."""
 
     @abstractmethod
     def fingerprints(self, texts: Iterable[tuple[str, ...]]) -> list[Hashes]:

@@ -23,12 +23,13 @@ from ..corpus.overlap import unseen
 from ..corpus.prepared import Prepared
 from ..corpus.selection import SAME_TEXT, Fingerprints, Selection
 from ..corpus.splits import FEWEST_TESTS, SPLITS, TEST, TRAIN, SplitConfig
-from ..corpus.text_folder import TextFolder
+from ..corpus.text_folder import Report, TextFolder
 from ..metrics.tally import BITS_PER_BYTE, Tally
 from ..report.document_findings import beside_baselines, by_era_and_speaker, eras_of, speakers_of
 from ..report.findings import Findings, Table, copying
+from ..workspace.console import progress_bar
 from ..workspace.outputs import digest
-from .base import Evaluated, Evaluation, Objective, Report, leaving_out_inherited
+from .base import Evaluated, Evaluation, Objective, leaving_out_inherited
 
 if TYPE_CHECKING:
     from transformer.inference.scoring import Scores
@@ -74,21 +75,23 @@ class LanguageModelling(Objective):
 
     def write(self, corpus: Corpus, text: TextFolder) -> None:
         parts = [(each.id, split, each.speaker, each.year) for each in corpus.documents for split in each.spans]
-        text.write_rows("documents", _rows(corpus), COLUMNS)
-        for split in SPLITS:
-            text.write_fingerprints(split, _fingerprints(corpus, split))
-        text.write_facts(corpus, digest(sorted(parts)), corpus.characters)
+        with progress_bar("Writing documents", transient=True):
+            text.write_rows("documents", _rows(corpus), COLUMNS)
+            for split in SPLITS:
+                text.write_fingerprints(split, _fingerprints(corpus, split))
+            text.write_facts(corpus, digest(sorted(parts)), corpus.characters)
 
-    def tokenize(self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None) -> None:
+    def with_tokenizer(
+        self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None
+    ) -> TokenFolder:
         training = text.texts(TRAIN, "text")
         tokenizer = Tokenizer.load(parent) if parent else pretrained or fit_tokenizer(training, self.recipe.tokenizer)
         tokenizer.save(folder)
-        for split in SPLITS:
-            TokenFolder(folder).write(split, text.batches(split))
+        return TokenFolder(folder)
 
-    def examples(self, text: TextFolder, split: str) -> list[Excerpt]:
+    def examples(self, text: TextFolder, split: str, most: int | None = None) -> list[Excerpt]:
         """The documents, cut into equal passages if they are too few for a bootstrap."""
-        documents = _documents(text, split)
+        documents = _documents(text, split, most)
         if len(documents) >= FEWEST_TESTS:
             return documents
         length = max(1000, math.ceil(sum(len(each.text) for each in documents) / PASSAGES))
@@ -169,8 +172,8 @@ def _continuations(model: LanguageModel, prompts: list[str]) -> list[str]:
     return [sample[len(prompt) :] for prompt, sample in zip(prompts, samples, strict=True)]
 
 
-def _documents(text: TextFolder, split: str) -> list[Excerpt]:
-    return [Excerpt(row["text"], row["speaker"], row["year"], row["id"]) for row in text.rows(split)]
+def _documents(text: TextFolder, split: str, most: int | None = None) -> list[Excerpt]:
+    return [Excerpt(row["text"], row["speaker"], row["year"], row["id"]) for row in text.rows(split, most)]
 
 
 def _rows(corpus: Corpus) -> Iterator[dict[str, Any]]:

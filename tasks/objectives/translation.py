@@ -1,13 +1,12 @@
 """Write each source's target. Models are compared in chrF."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 
 from transformer.config import Decoding
 from transformer.errors import require
@@ -16,25 +15,25 @@ from transformer.tokens.pair_tokenizer import PairTokenizer
 from transformer.tokens.tokenizer import Tokenizer
 
 from ..corpus.fingerprints import Hashes, found_in, sentence_hashes
-from ..corpus.ledger import Ledger
-from ..corpus.pair_conversion import FEWEST_PAIRS, PairCorpus, build_pairs, hashes_of, read_pairs, selected
+from ..corpus.pairs.pair import Pair
 from ..corpus.prepared import Prepared
-from ..corpus.readers.pairs import Pair
 from ..corpus.selection import Fingerprints, Selection
-from ..corpus.splits import SPLITS, TEST, TRAIN
-from ..corpus.text_folder import TextFolder
+from ..corpus.splits import FEWEST_PAIRS, TEST, TRAIN
+from ..corpus.text_folder import Report, TextFolder
 from ..metrics.scorecard import Scorecard, Scorer, baseline_translations, compared
 from ..metrics.tally import Tally
 from ..report.findings import Findings, Table, copying
 from ..workspace.folders import Workspace
-from ..workspace.outputs import digest
-from .base import Evaluated, Evaluation, Objective, Report, leaving_out_inherited
+from .base import Evaluated, Evaluation, Objective, leaving_out_inherited
 
 if TYPE_CHECKING:
     from transformer.inference.segments import PieceTranslator
     from transformer.translator import Translator
 
-COLUMNS = dict.fromkeys(["id", "split", "source", "target"], pa.string())
+    from ..corpus.pairs.conversion import PairCorpus
+
+MOST_FITTED = 100_000  # pairs; more would change little in a vocabulary
+MOST_SCORED = 20_000  # pairs; a twentieth of a large corpus would take longer to translate than the rest to learn
 SAMPLES, SENTENCES_AT_ONCE = 10, 1000
 NOTHING_HELD_OUT = "Nothing was held out: the scores are on the pairs that it was trained on."
 
@@ -46,49 +45,44 @@ class Translation(Objective):
     ROWS_FILE, TOKENIZER_FILES = "pairs.parquet", (Tokenizer.FILE, PairTokenizer.FILE)
 
     def read(self, sources: Sequence[Path], selection: Selection | None = None) -> PairCorpus:
+        from ..corpus.pairs.conversion import build_pairs  # Polars is slow to load, and only converting needs it
+
         return build_pairs(sources, self.recipe.pairs, self.recipe.split, self.recipe.reading.encoding, selection)
 
     def read_whole(self, sources: Sequence[Path], selection: Selection | None = None) -> PairCorpus:
-        ledger = Ledger()
-        pairs = read_pairs(sources, self.recipe.pairs, self.recipe.reading.encoding, ledger)
-        pairs = selected(pairs, selection or Selection(), ledger)
-        return PairCorpus([replace(pair, split=TEST) for pair in pairs], ledger)
+        from ..corpus.pairs.conversion import build_test_pairs
+
+        return build_test_pairs(sources, self.recipe.pairs, self.recipe.reading.encoding, selection or Selection())
 
     def convert(self, sources: Sequence[Path], text: TextFolder, selection: Selection | None = None) -> None:
         corpus = self.read(sources, selection)
         require(
-            not self.recipe.split.holds_out or {pair.split for pair in corpus.pairs} == set(SPLITS),
+            not self.recipe.split.holds_out or all(corpus.counts().values()),
             f"{', '.join(source.name for source in sources)} is too small to split, with {len(corpus.pairs):,} pairs. "
             f"Give it {FEWEST_PAIRS} different pairs or more, or learn it whole: --set validation=0 --set test=0.",
         )
         self.write(corpus, text)
 
     def write(self, corpus: PairCorpus, text: TextFolder) -> None:
-        rows = [{"id": pair.id, **record} for pair, record in zip(corpus.pairs, corpus.records(), strict=True)]
-        text.write_rows("pairs", rows, COLUMNS)
-        for split in SPLITS:
-            text.write_fingerprints(split, [hashes_of(each for each in corpus.pairs if each.split == split).ravel()])
-        characters = sum(len(pair.source + pair.target) for pair in corpus.pairs)
-        text.write_facts(corpus, digest(sorted((row["id"], row["split"]) for row in rows)), characters)
+        from ..corpus.pairs.writing import write_pairs
 
-    def tokenize(self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None) -> None:
+        write_pairs(corpus, text)
+
+    def with_tokenizer(
+        self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None
+    ) -> PairFolder:
         if parent:
             tokenizer = PairTokenizer.load(parent)
         else:
-            sources, targets = _sides(self.examples(text, TRAIN))
+            sources, targets = _sides(self.examples(text, TRAIN, MOST_FITTED))
             tokenizer = PairTokenizer.fit(
                 sources, targets, self.recipe.pairs.languages, self.recipe.tokenizer, pretrained
             )
         tokenizer.save(folder)
-        for split in SPLITS:
-            PairFolder(folder).write(split, text.batches(self._stored_split(split)))
+        return PairFolder(folder)
 
-    def examples(self, text: TextFolder, split: str) -> list[Pair]:
-        return [Pair(row["source"], row["target"]) for row in text.rows(self._stored_split(split))]
-
-    def _stored_split(self, split: str) -> str:
-        """With nothing held out, the training pairs serve for validation and testing too."""
-        return split if self.recipe.split.holds_out else TRAIN
+    def examples(self, text: TextFolder, split: str, most: int | None = None) -> list[Pair]:
+        return [Pair(row["source"], row["target"]) for row in text.rows(self.stored_split(split), most or MOST_SCORED)]
 
     def fingerprints(self, texts: Iterable[tuple[str, ...]]) -> list[Hashes]:
         return list(sentence_hashes(texts))
@@ -104,7 +98,9 @@ class Translation(Objective):
         return [list(row) for row in zip(sources, *(model.translate(sources) for model in models), strict=True)]
 
     def unseen(self, examples: Sequence[Pair], seen: Hashes) -> list[int]:
-        is_seen = found_in(hashes_of(examples), seen).any(axis=1) & self.recipe.split.holds_out
+        is_seen = (
+            found_in(sentence_hashes(each.texts for each in examples), seen).any(axis=1) & self.recipe.split.holds_out
+        )
         return np.flatnonzero(~is_seen).tolist()
 
     def evaluate(self, model: Translator, data: Prepared, inherited: Hashes, report: Report) -> Evaluated:
@@ -116,6 +112,8 @@ class Translation(Objective):
         findings = self._findings(Scorecard.from_dict(scored.scorecard or {}), fair_pairs, fair_translations, data)
 
         caveat = "" if self.recipe.split.holds_out else NOTHING_HELD_OUT
+        if (held_out := len(data.text.ids(self.stored_split(TEST)))) > MOST_SCORED:
+            caveat += f" The scores are on {len(pairs):,} of the {held_out:,} test pairs."
         caveat += leaving_out_inherited(len(fair), len(pairs))
         if shared := len(pairs) - len(self.unseen(pairs, data.text.fingerprints(TRAIN))):
             caveat += f" {shared:,} of the corpus's own test pairs share a sentence with its training pairs."

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..corpus.fingerprints import SHINGLE_BYTES, found_in, letters, shingles, union
+from ..corpus.fingerprints import SHINGLE_BYTES, found_in, shingles, union
+from ..corpus.hashing import letters
 
 FILTER_BITS = 22
 

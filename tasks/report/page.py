@@ -85,7 +85,7 @@ def _dropped(drops: list[Drop]) -> Table | None:
     for drop in sorted(drops, key=lambda drop: -drop.characters):
         by_reason[drop.reason].append([drop.reason, drop.origin, f"{drop.characters:,}", drop.detail])
     rows = [row for some in by_reason.values() for row in some[: max(1, LARGEST_DROPS // len(by_reason))]]
-    note = f"These are the largest of each kind. The run's {CORPUS} lists all {len(drops):,}."
+    note = f"These are the largest of each kind. The run's {CORPUS} lists {len(drops):,}."
     return (
         Table("", [["dropped as", "from", "characters", "detail"], *rows], note if len(rows) < len(drops) else "")
         if rows

@@ -33,6 +33,11 @@ class Workspace:
         return self.home / "data" / "tokens"
 
     @property
+    def frames(self) -> Path:
+        """Where a DataFrame is a file, for as long as a run reads it."""
+        return self.home / "data" / "frames"
+
+    @property
     def baselines(self) -> Path:
         return self.home / "data" / "baselines"
 

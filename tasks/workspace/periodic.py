@@ -7,12 +7,14 @@ from contextvars import copy_context
 
 
 @contextmanager
-def every(seconds: float, action: Callable[[], object]) -> Iterator[None]:
+def every(seconds: float, action: Callable[[], object], first: float | None = None) -> Iterator[None]:
     """An action that fails, as one does while a server restarts, is tried again the next time."""
     ended = threading.Event()
 
     def repeat() -> None:
-        while not ended.wait(seconds):
+        wait = first or seconds
+        while not ended.wait(wait):
+            wait = seconds
             with suppress(Exception):
                 action()
 

@@ -4,6 +4,7 @@ import resource
 import subprocess
 import sys
 import zipfile
+from compression import zstd
 
 import pytest
 
@@ -12,7 +13,7 @@ from tasks.corpus.sources import archives
 from tasks.corpus.splits import SplitConfig
 from transformer.errors import UserError
 
-from ..files import parquet, tarred, workbook, write, zipped
+from ..files import LFS_POINTER, parquet, tarred, workbook, write, zipped
 from ..speeches import speeches
 
 MEMBERS = {f"{number}.json": json.dumps(record) for number, record in enumerate(speeches(5))}
@@ -37,7 +38,7 @@ BAD = {
     "number.json": ('[{"transcript": "x"}, 3]', "record 2 is not a JSON object"),
     "nested.json": ('{"transcript": ["x"]}', "must be a string"),
     "wide.csv": ("title,text\nA,Hello, world\n", "row 2 has 3 cells under 2 headings"),
-    "open.csv": ('title,text\nA,"Hello, world\nB,Bye\n', "line 2: a quote is not closed"),
+    "open.csv": ('title,text\nA,"Hello, world\nB,Bye\n', "row 2: a quote is not closed"),
     "page.tgz": ("<!DOCTYPE html><title>Oops</title>", "page.tgz is a web page"),
     "page.csv": ("\n<!-- proxy -->\n<HTML><body>Log in", "web page"),
     "cut.tgz": (tarred(MEMBERS)[:-400], "cut.tgz is cut short"),
@@ -47,9 +48,17 @@ BAD = {
     "spoilt.tar.bz2": (tarred(MEMBERS, "w:bz2")[:500] + bytes(500), "damaged"),
     "cut.parquet": (parquet([{"text": "x"}])[:-20], "cut short"),
     "cut.xlsx": (workbook([["text"], ["x"]])[:-400], "cut short"),
-    "letter.docx": (zipped({"[Content_Types].xml": "<a/>"}), "not an Excel workbook"),
+    "letter.docx": (zipped({"[Content_Types].xml": "<a/>"}), "not a Word file"),
     "noise.bin": (bytes(range(256)), "noise.bin is not text"),
-    "paper.pdf": ("%PDF-1.4\n1 0 obj\n", "paper.pdf is not text"),
+    "paper.pdf": ("%PDF-1.4\n1 0 obj\n", "paper.pdf is cut short"),
+    "late.csv": ('title,text\nA,"One\nlong\n\nspeech"\nB,Hello, world\n', "row 3 has 3 cells"),
+    "cut.jsonl.zst": (zstd.compress(MEMBERS["0.json"].encode())[:-20], "cut.jsonl.zst is cut short"),
+    "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(100), "old Word or Excel file"),
+    "book.odt": (zipped({"META-INF/manifest.xml": "<a/>"}), "office file that Hustings does not read"),
+    "links.csv": ("transcript\n" + "".join(f"https://a.example/{n}\n" for n in range(9)), "holds web addresses"),
+    "feed.xml": ('<?xml version="1.0"?><rss><item>News</item></rss>', "XML of a kind"),
+    "memory.tmx": ("<tmx><body/></tmx>", "holds translations, not documents"),
+    "clone": ({"a.txt": "Words", "b.jsonl.gz": LFS_POINTER}, "b.jsonl.gz is a Git LFS pointer"),
     "layers.zip": (nested(8), "over 6 layers"),
 }
 
@@ -96,5 +105,6 @@ def test_a_bomb_is_refused_within_two_gigabytes(tmp_path, name, megabytes):
         text=True,
         check=False,
     )
-    assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (1, "", 1)
+    said = [line for line in result.stderr.splitlines() if not line.startswith("Converting")]  # progress, if it is slow
+    assert (result.returncode, result.stdout, len(said)) == (1, "", 1)
     assert "limit" in result.stderr

@@ -5,6 +5,7 @@ import csv
 import gzip
 import json
 import lzma
+from compression import zstd
 from datetime import date, datetime
 
 import pytest
@@ -21,7 +22,7 @@ DOCUMENTS = [
     ("Zoë O’Neill", "1941-12-08", "First; of all", 'He said, "x < y and y > z".\n\nAT&T paid €5 — “cheap”.'),
     ("", "1863-11-19", "007", '"An unmatched quote, then | bars; and more'),
     ("NA", "", "null", "007"),
-    ("N. Body", "2001-02-03", "", "NA"),
+    ("N. Body", "2001-02-03", "", "NA is a name here"),
 ]
 HEADER = ("speaker", "date", "title", "text")
 ROWS = [HEADER, *DOCUMENTS]
@@ -99,6 +100,7 @@ def test_plain_text_saved_every_way_reads_the_same(tmp_path, name, saving, packi
     [
         bz2.compress(json.dumps(RECORDS).encode()),
         lzma.compress(json.dumps(RECORDS).encode()),
+        zstd.compress(json_lines(RECORDS[:2]).encode()) + zstd.compress(json_lines(RECORDS[2:]).encode()),
         tarred(
             {
                 "a.zip": zipped(
@@ -108,7 +110,7 @@ def test_plain_text_saved_every_way_reads_the_same(tmp_path, name, saving, packi
         ),
         tarred({"../../escape.json": json.dumps(RECORDS[:2]), "/absolute.json": json.dumps(RECORDS[2:])}, "w:xz"),
     ],
-    ids=["bzip2", "xz", "nested", "climbing names"],
+    ids=["bzip2", "xz", "zstd", "nested", "climbing names"],
 )
 def test_other_packings_read_the_same_and_write_nothing(tmp_path, content):
     path = write(tmp_path / "deep" / "down" / "download", content)
@@ -164,7 +166,10 @@ def test_a_date_that_could_be_two_days_is_not_guessed(tmp_path):
 
 
 def test_any_encoding_but_utf8_is_reported_and_a_setting_names_others(tmp_path):
-    assert "read as windows-1252: a.txt" in corpus(write(tmp_path / "a.txt", "café".encode("cp1252"))).summary()
+    assert (
+        "read as windows-1252: a.txt"
+        in corpus(write(tmp_path / "a.txt", "It cost £5 at the café.".encode("cp1252"))).summary()
+    )
     assert "read as" not in corpus(write(tmp_path / "a.txt", "café".encode("utf-8-sig"))).summary()
     assert read(write(tmp_path / "a.txt", "日本語".encode("shift-jis")), encoding="Shift_JIS")[0][3] == "日本語"
     with pytest.raises(UserError, match="not in utf-8"):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tasks.corpus.pair_conversion import build_pairs, hashes_of
-from tasks.corpus.readers.pairs import Pair
+from tasks.corpus.pairs.conversion import build_pairs
+from tasks.corpus.pairs.pair import Pair
 from tasks.corpus.readers.settings import PairConfig
 from tasks.corpus.splits import SplitConfig
 from transformer.errors import UserError
@@ -72,7 +72,9 @@ def test_each_form_reads_as_the_same_pairs_in_either_direction(tmp_path, name):
 
 
 def test_a_setting_names_any_other_columns(tmp_path):
-    path = write(tmp_path / "a.csv", delimited([("note", "answer", "question"), *(("x", b, a) for a, b in ROWS)]))
+    path = write(
+        tmp_path / "a.csv", delimited([("note", "answer", "question"), *((f"See {a}", b, a) for a, b in ROWS)])
+    )
     assert read(path, source_field="Question", target_field="answer") == ROWS
     with pytest.raises(UserError, match=r"note.*answer.*question.*source_field"):
         read(path)
@@ -145,7 +147,7 @@ def test_no_sentence_is_on_two_sides_and_growth_takes_none_out_of_training(tmp_p
 
 def test_sentence_hashes_never_change():
     """Registered translators hold them."""
-    assert hashes_of([Pair("Hello, you!", "こんにちは。")]).tolist() == [[670470887850904031, 13535492778245369920]]
+    assert Pair("Hello, you!", "こんにちは。").fingerprint.tolist() == [670470887850904031, 13535492778245369920]
 
 
 @pytest.mark.corpora
@@ -160,7 +162,7 @@ def test_sentence_hashes_never_change():
 )
 def test_real_pairs_read_with_their_documented_counts(corpora, name, records):
     corpus = build(corpora / name)
-    assert len(corpus.pairs) + sum(drop.reason == "duplicate" for drop in corpus.ledger.dropped) == records
+    assert len(corpus.pairs) + corpus.ledger.records["duplicate"] == records
 
 
 def test_a_row_with_a_stray_tab_is_reported_and_not_shifted(tmp_path):

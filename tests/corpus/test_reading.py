@@ -54,6 +54,8 @@ BOOK = "The Title\n\n  A verse,\n    and its echo.\n"
         "***END OF THIS PROJECT GUTENBERG EBOOK IT***\n",
         "Small print\n*END THE SMALL PRINT! FOR PUBLIC DOMAIN ETEXTS*END*\n\nThis etext is in German.\nBy Someone.\n\n"
         "{}\n\nEnde dieses Projekt Gutenberg Etextes\n",
+        "*** START OF THE PROJECT GUTENBERG EBOOK IT ***\n\nE-text prepared by Someone\n\nNote: Project Gutenberg also "
+        "has an HTML\n  version.\n\n  Images of the original pages are kept\n  elsewhere.\n\n{}",
     ],
 )
 def test_project_gutenbergs_notices_go(tmp_path, edition):
@@ -93,3 +95,18 @@ def test_half_an_emoji_does_not_stop_the_corpus(tmp_path):
 def test_real_speeches_read_with_their_documented_counts(corpora, name, records):
     corpus = build_corpus([corpora / "speeches" / name], SplitConfig())
     assert len(corpus.documents) + sum(drop.reason == "duplicate" for drop in corpus.ledger.dropped) == records
+
+
+def test_when_no_speaker_is_found_the_likely_columns_are_named(tmp_path):
+    records = [
+        {"text": f"Speech {n}", "orator": f"Ms {n}", "link": f"https://a.example/{n}", "id": n} for n in range(9)
+    ]
+    summary = build_corpus([write_json(tmp_path / "a.json", records)], SplitConfig()).summary()
+    assert summary.endswith("set speaker_field to it: orator")
+    named = [each | {"speaker": "A"} for each in records]
+    assert "speaker_field" not in build_corpus([write_json(tmp_path / "a.json", named)], SplitConfig()).summary()
+
+
+def test_a_field_that_only_has_the_name_of_a_text_is_passed_over(tmp_path):
+    records = [{"transcript": f"files/speech_{n}.pdf", "body": f"Speech {n}"} for n in range(9)]
+    assert [each[3] for each in read(write_json(tmp_path / "a.json", records))] == [each["body"] for each in records]

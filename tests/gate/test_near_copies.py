@@ -28,7 +28,7 @@ def test_numbered_copies_of_test_pairs_are_found_on_either_side(tmp_path):
 
     texts, expected = [" ".join(each) for each in tests], [True] * 5 + [False] * (len(tests) - 5)
     assert one_sided(texts, leaky, model.record).tolist() == expected
-    assert one_sided(texts, model.text, Record(model.record.exposure, leaky.contents(), leaky)).tolist() == expected
+    assert one_sided(texts, model.text, Record(model.record.exposure, leaky.contents, leaky)).tolist() == expected
 
 
 def test_a_poor_scan_of_a_test_speech_is_found(tmp_path):

@@ -39,7 +39,7 @@ class Model:
     def __init__(self, folder, records, **settings):
         self.folder, self.objective = folder, objective_of(load_recipe("speeches", Path(), settings))
         self.text = self.converted(records, "first")
-        self.record = Record(Exposure(self.text.fingerprints("train", "validation")), self.text.contents(), self.text)
+        self.record = Record(Exposure(self.text.fingerprints("train", "validation")), self.text.contents, self.text)
 
     def converted(self, records, name, selection=None):
         (self.folder / name).mkdir()
@@ -174,7 +174,7 @@ def test_changes_are_told_by_title_or_opening_words(documents):
     untitled = {"transcript": speeches(1, offset=6000)[0]["transcript"]}
     records = [*speeches(98, skip=2), untitled, {"title": "A “blob”", "transcript": spoiling.blob(Random(0))}]
     after = documents.converted(records, "after", Selection(screen=partial(screen, champion=documents.record)))
-    changes = Changes.between("document", (documents.text.contents(), documents.text), (after.contents(), after))
+    changes = Changes.between("document", (documents.text.contents, documents.text), (after.contents, after))
 
     first, second = (each["title"] for each in speeches(2))
     assert str(changes).startswith(
@@ -183,7 +183,7 @@ def test_changes_are_told_by_title_or_opening_words(documents):
     assert str(changes).endswith(
         f'lost 2 documents (“{first}”, “{second}”). Screening left out 1 document (“A "blob"”).'
     )
-    without_text = Changes.between("document", (documents.text.contents(), None), (after.contents(), after))
+    without_text = Changes.between("document", (documents.text.contents, None), (after.contents, after))
     assert "lost 2 documents." in str(without_text)
 
 
@@ -191,7 +191,7 @@ def test_an_edited_document_counts_as_changed(documents):
     records = speeches(100)
     records[3]["transcript"] += " Thank you."
     after = documents.converted(records, "edited")
-    changes = Changes.between("document", (documents.text.contents(), documents.text), (after.contents(), after))
+    changes = Changes.between("document", (documents.text.contents, documents.text), (after.contents, after))
     assert changes.difference() == f"changed 1 document (“{records[3]['title']}”)"
 
 

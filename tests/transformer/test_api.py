@@ -22,8 +22,14 @@ def test_a_language_model_is_fitted_saved_and_loaded(tmp_path):
     assert transformer.load(str(tmp_path))(["The"], seed=0) == model(["The"], seed=0)
 
 
+def test_a_dataframe_s_speakers_and_years_steer():
+    texts = [sentences(50, 0), sentences(50, 1), None]
+    table = pd.DataFrame({"text": texts, "speaker": ["Ada", None, "Bo"], "year": [None, 1941, 2000]})
+    assert transformer.fit(table, steps=2, vocabulary=300, **SMALL).labels.known == ("Ada", 1940)
+
+
 def test_a_dataframe_is_read_by_its_columns():
-    texts = pd.DataFrame({"speaker": ["A", "B"], "text": [sentences(50, 0), None]})
+    texts = pd.DataFrame({"id": ["A", "B"], "text": [sentences(50, 0), None]})
     same = (transformer.fit(each, steps=2, vocabulary=300, **SMALL) for each in (texts, sentences(50, 0)))
     torch.testing.assert_close(*(model.network.state_dict() for model in same))
     table = pd.DataFrame(pairs(100), columns=["source", "target"])

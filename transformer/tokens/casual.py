@@ -10,5 +10,13 @@ UNSPACED_PUNCTUATION = re.compile("[。、，．！？「」『』]")
 
 def casual_variants(sentence: str) -> tuple[str, str, str]:
     """As it is written; without its commas and final mark; and in lower case with no punctuation."""
-    bare = " ".join(PUNCTUATION.sub(" ", UNSPACED_PUNCTUATION.sub("", sentence)).lower().split())
-    return sentence, sentence.replace(", ", " ").rstrip(FINAL_MARKS) or sentence, bare or sentence
+    return sentence, unfinished(sentence), bare(sentence) or sentence
+
+
+def unfinished(sentence: str) -> str:
+    return sentence.replace(", ", " ").rstrip(FINAL_MARKS) or sentence
+
+
+def bare(text: str) -> str:
+    """No rule looks past a space, so a sentence may be made bare a word at a time."""
+    return " ".join(PUNCTUATION.sub(" ", UNSPACED_PUNCTUATION.sub("", text)).lower().split())

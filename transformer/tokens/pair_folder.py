@@ -1,22 +1,24 @@
 """Tokenized pairs on disk: the tokenizer, and a Parquet file for each split with a row per pair."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 from pathlib import Path
-from typing import Self
+from tempfile import TemporaryFile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from .casual import casual_variants
+from .columns import ROWS, ColumnEncoder
 from .pair_tokenizer import PAD, PairTokenizer
 
 SOURCES = ("source", "source_unfinished", "source_bare")  # a column for each of a source's `casual_variants`
-SCHEMA = pa.schema(
-    [("id", pa.string()), *((name, pa.list_(pa.int32())) for name in (*SOURCES, "target"))], metadata={"format": "1"}
-)
+SCHEMA = pa.schema([("id", pa.string()), *((name, ROWS) for name in (*SOURCES, "target"))], metadata={"format": "1"})
+BYTES_AT_ONCE = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,6 @@ class Sentences:
     tokens: np.ndarray
     starts: np.ndarray
     lengths: np.ndarray
-
-    @classmethod
-    def of(cls, column: pa.ChunkedArray) -> Self:
-        lengths = pc.list_value_length(column).to_numpy()
-        return cls(pc.list_flatten(column).to_numpy(), lengths.cumsum() - lengths, lengths)
 
     def padded(self, numbers: np.ndarray) -> np.ndarray:
         """A row for each of these sentences, as long as the longest."""
@@ -46,19 +43,57 @@ class PairFolder:
     def tokenizer(self) -> PairTokenizer:
         return PairTokenizer.load(self.path)
 
+    @cached_property
+    def _encoder(self) -> ColumnEncoder:
+        return ColumnEncoder(self.tokenizer())
+
     def write(self, split: str, pairs: Iterable[pa.RecordBatch]) -> None:
         """Tokenize batches that have the columns `id`, `source` and `target`."""
-        tokenizer = self.tokenizer()
-        with pq.ParquetWriter(self.path / f"{split}.parquet", SCHEMA) as writer:
-            for batch in pairs:
-                sources = map(
-                    tokenizer.encode_sources, zip(*map(casual_variants, batch["source"].to_pylist()), strict=True)
-                )
-                targets = tokenizer.target.encode(batch["target"].to_pylist())
-                writer.write_table(pa.table([batch["id"], *sources, targets], schema=SCHEMA))
+        encoder, path = self._encoder, self.path / f"{split}.parquet"
+        cut = _ahead((batch["id"], encoder.cut(batch)) for batch in _regrouped(pairs))
+        with pq.ParquetWriter(path, SCHEMA, write_statistics=False) as writer:
+            for table in _ahead(pa.table([ids, *encoder.encode(*pieces)], schema=SCHEMA) for ids, pieces in cut):
+                writer.write_table(table)
 
     def pairs(self, split: str) -> tuple[Sentences, Sentences]:
         """Sources and targets. The sources as written come first, then all of them in each casual variant."""
-        table = pq.read_table(self.path / f"{split}.parquet").sort_by("id")
-        sources = pa.chunked_array([chunk for name in SOURCES for chunk in table[name].chunks])
-        return Sentences.of(sources), Sentences.of(table["target"])
+        with pq.ParquetFile(self.path / f"{split}.parquet") as file:
+            order = pc.sort_indices(file.read(["id"])["id"]).to_numpy()
+            return _mapped(file, SOURCES, order), _mapped(file, ("target",), order)
+
+
+def _ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
+    """Each next one is made on another thread. Arrow lets go of the interpreter, so the steps overlap."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(lambda: next(items, None))
+        while (item := coming.result()) is not None:
+            coming = thread.submit(lambda: next(items, None))
+            yield item
+
+
+def _regrouped(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Large, because the distinct words of each are looked up one by one; but not so large as to fill memory."""
+    waiting: list[pa.RecordBatch] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(each.nbytes for each in waiting) >= BYTES_AT_ONCE:
+            yield pa.concat_batches(waiting)
+            waiting = []
+    if waiting:
+        yield pa.concat_batches(waiting)
+
+
+def _mapped(file: pq.ParquetFile, columns: tuple[str, ...], order: np.ndarray) -> Sentences:
+    """The tokens are mapped from a temporary file, so that they need not fit in memory."""
+    lengths = [np.zeros(0, np.int32)]
+    with TemporaryFile() as scratch:
+        for name, group in product(columns, range(file.num_row_groups)):
+            column = file.read_row_group(group, [name])[name]
+            lengths.append(pc.list_value_length(column).to_numpy())
+            scratch.write(pc.list_flatten(column).to_numpy().data)
+        scratch.flush()
+        tokens = np.asarray(np.memmap(scratch, np.int32, "r")) if scratch.tell() else lengths[0]
+    stored = np.concatenate(lengths).reshape(len(columns), len(order))
+    starts = stored.cumsum().reshape(stored.shape)
+    starts -= stored
+    return Sentences(tokens, starts[:, order].ravel(), stored[:, order].ravel())

@@ -29,13 +29,15 @@ class Vocabulary:
         return len(SPECIAL) + len(self.tokens)
 
     @cached_property
-    def _rows(self) -> dict[int, int]:
-        return {token: row for row, token in enumerate(self.tokens, len(SPECIAL))}
+    def _rows(self) -> list[int]:
+        """Each token's row."""
+        rows = {token: row for row, token in enumerate(self.tokens, len(SPECIAL))}
+        return [rows.get(token, UNKNOWN) for token in range(self.tokenizer.size)]
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's rows, then END."""
-        row_of = self._rows.get
-        return [[*(row_of(token, UNKNOWN) for token in each), END] for each in self.tokenizer.encode(_spaced(texts))]
+        row_of = self._rows.__getitem__
+        return [[*map(row_of, each), END] for each in self.tokenizer.encode(_spaced(texts))]
 
     def decode(self, rows: Sequence[int]) -> str:
         text = self.tokenizer.decode([self.tokens[row - len(SPECIAL)] for row in rows if row not in SPECIAL])
@@ -72,7 +74,7 @@ class PairTokenizer:
 
     def encode_sources(self, texts: Sequence[str]) -> list[list[int]]:
         """A capital that only starts the sentence would hide a known word: "Hello" may be "He", "llo"."""
-        lowered = self.source.encode([text[:1].lower() + text[1:] for text in texts])
+        lowered = self.source.encode([text[:1].lower() + text[1:] for text in map(str.lstrip, texts)])
         both = zip(self.source.encode(texts), lowered, strict=True)
         return [min(options, key=lambda rows: len(rows) + rows.count(UNKNOWN)) for options in both]
 

@@ -15,6 +15,7 @@ from .words import join_words
 BOUNDARY, UNKNOWN = "<|endoftext|>", "<unk>"
 STRETCH_CHARACTERS, MANY_CHARACTERS = 30_000, 300_000
 MOST_WORDS_KEPT = 200_000
+WORD_CHARACTERS = 20  # texts that are shorter on average have nothing to cut
 BEFORE_A_WORD = re.compile(r"(?<=\S)(?= \S)")
 BETWEEN_WORDS = re.compile(r" (?<=\S )(?=\S)")
 
@@ -50,9 +51,10 @@ class Tokenizer:
         self.is_by_word = isinstance(inner.model, models.WordLevel) and inner.decoder is None
         self.is_by_character = isinstance(inner.decoder, decoders.Fuse)
         cutter = inner.pre_tokenizer
-        cuts_at_spaces = isinstance(cutter, pre_tokenizers.ByteLevel) and cutter.use_regex
+        has_word_pattern = isinstance(cutter, pre_tokenizers.ByteLevel) and cutter.use_regex
         has_extras = inner.normalizer or not all(each.special for each in inner.get_added_tokens_decoder().values())
-        self._words_stand_alone = cuts_at_spaces and not has_extras
+        self._words_stand_alone = has_word_pattern and not has_extras
+        self.cuts_at_spaces = self._words_stand_alone or self.is_by_word or self.is_by_character
 
     @classmethod
     def from_file(cls, path: Path) -> Self:
@@ -76,7 +78,7 @@ class Tokenizer:
         return self._inner.to_str()
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        if not self._words_stand_alone or sum(map(len, texts)) < MANY_CHARACTERS:
+        if not self._words_stand_alone or sum(map(len, texts)) < max(MANY_CHARACTERS, WORD_CHARACTERS * len(texts)):
             return self._encode(texts)
         # Much text has few distinct words, so each is encoded once.
         split = [BETWEEN_WORDS.split(text) for text in texts]
@@ -90,6 +92,8 @@ class Tokenizer:
         ]
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
+        if max(map(len, texts), default=0) <= STRETCH_CHARACTERS:
+            return [each.ids for each in self._inner.encode_batch_fast(list(texts), add_special_tokens=False)]
         # The library needs a hundred bytes for each character of a text, and gives each text to one thread.
         parts = [(number, part) for number, text in enumerate(texts) for part in stretches(text, STRETCH_CHARACTERS)]
         encodings = self._inner.encode_batch_fast([part for _, part in parts], add_special_tokens=False)

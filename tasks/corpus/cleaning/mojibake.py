@@ -1,5 +1,7 @@
 """Mend text that was read in the wrong encoding before it was saved, such as â€” for a dash."""
 
+import re
+
 
 def mended(text: str) -> str:
     if text.isascii():
@@ -11,3 +13,11 @@ def mended(text: str) -> str:
         line if line.isascii() else fix_encoding(line, fix_c1_controls=False) for line in text.split("\n")
     )
     return text if fixed == text else fixed
+
+
+def signs_of_garbling() -> str:
+    """The pattern that ftfy looks for before it mends a line, for engines that search a whole column at once."""
+    from ftfy.badness import BADNESS_RE
+
+    # The pattern is verbose. Outside a class of characters, its white space and comments mean nothing.
+    return re.sub(r"(\[(?:\\.|[^]\\])*\]|\\.)|#.*|[ \n]", r"\1", BADNESS_RE.pattern)

@@ -8,8 +8,8 @@ from itertools import groupby
 
 import numpy as np
 
-from ..fingerprints import SHINGLE_BYTES, letters, shingles
-from .markup import paragraphs
+from ..fingerprints import SHINGLE_BYTES, shingles
+from ..hashing import letters
 
 AFTER_A_SENTENCE = re.compile(r"(?<=[.!?\n])(?=\s*\w)")
 REFRAIN_LETTERS = 100  # a repeat shorter than this always stays
@@ -37,12 +37,14 @@ def without_repeats(text: str) -> str:
         for is_new in np.split(_new_letters(hashes), ends[:-1])
     ]
 
-    kept = []
+    passages = [""]
     for repeated, run in groupby(zip(said_before, sentences, strict=True), key=lambda pair: pair[0]):
         passage = "".join(sentence for _, sentence in run)
-        goes = repeated and len(letters(passage)) >= shortest_run
-        kept.append("\n" if goes else passage)
-    return paragraphs("".join(kept))
+        if repeated and len(letters(passage)) >= shortest_run:
+            passages.append("")
+        else:
+            passages[-1] += passage
+    return "\n\n".join(filter(None, map(str.strip, passages))) if len(passages) > 1 else text
 
 
 def _new_letters(hashes: np.ndarray) -> np.ndarray:

@@ -1,43 +1,67 @@
 """From bytes to text."""
 
-import logging
+import codecs
 from collections.abc import Callable, Iterator
 
 from transformer.errors import UserError, require
 
-from ..sources.archives import File
+from ..sources.archives import MOST_FILE_BYTES, File
 
 BLOCK_BYTES = 2**21
-READABLE = "Hustings reads JSON, JSON Lines, CSV, TSV, Parquet, Excel (.xlsx), plain text and Markdown"
+# chardet knows a hundred encodings. It errs less among those that people use.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "iso8859-2", "koi8-r"),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
+)
+SOUND_BYTES = 2  # continuation bytes for each stray one. Text in another encoding has fewer that pass for UTF-8.
+STRAY_BYTES = "hustings-stray-bytes"
 
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # `decode` says so itself when bytes make no sense
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(STRAY_BYTES, _as_windows_1252)
 
 
 def decode_blocks(file: File, encoding: str, note: Callable[[str], None]) -> Iterator[str]:
-    """A large file in parts. Each ends at a space or a line feed, since half a character would be misread."""
+    """A large file in parts. Each ends at a line feed or else a space, since half a character would be misread."""
     data = file.stream.read(BLOCK_BYTES)
     if b"\0" in data or data.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16 cannot be cut so
-        data += file.stream.read()
-    while more := file.stream.read(BLOCK_BYTES):
-        if end := max(data.rfind(b"\n"), data.rfind(b" ")) + 1:
+        data += file.whole(MOST_FILE_BYTES, "a file in UTF-16")
+    # A short last part stays with the one before it, since a few words say little of their encoding.
+    while len(more := file.stream.read(BLOCK_BYTES)) == BLOCK_BYTES:
+        if end := data.rfind(b"\n") + 1 or data.rfind(b" ") + 1:
             yield decode(file.name, data[:end], encoding, note)
         data = data[end:] + more
-    yield decode(file.name, data, encoding, note)
+        require(len(data) <= 64 * 2**20, f"{file.name} has 64 MB without a space or a line end, which is the limit.")
+    yield decode(file.name, data + more, encoding, note)
 
 
 def decode(name: str, data: bytes, encoding: str = "", note: Callable[[str], None] = lambda note: None) -> str:
     """The text, with Unix line ends. `note` hears of any encoding but UTF-8."""
-    from bs4 import UnicodeDammit  # slow to load, and a run with nothing to do reads nothing
-
-    if not data:
-        return ""
-    decoded = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
-    text, used = decoded.unicode_markup, decoded.original_encoding
-    if text is None or "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
-        raise UserError(f"{name} is not text. {READABLE}. If it is text, name its `encoding`, or remove its NUL bytes.")
-    expected = [encoding.lower()] if encoding else ["utf-8", "windows-1252", "utf-16le", "utf-16be", "utf-32le"]
-    require(used in expected, f"{name} is not in {' or '.join(expected[:2])}. Name its `encoding`.")
-    if used != "utf-8":
-        note(f"read as {used}")
+    used = codecs.lookup(encoding or _encoding_of(name, data)).name
+    try:
+        text = data.decode(used, "strict" if encoding or used != "utf-8" else STRAY_BYTES).removeprefix("\ufeff")
+    except UnicodeError:
+        raise UserError(f"{name} is not in {used}. Name its `encoding`.") from None
+    require("\0" not in text, f"{name} has NUL bytes among its text. Remove them, or name its `encoding`.")
+    if not used.startswith("utf-8"):
+        note(f"read as {used.replace('cp125', 'windows-125')}")
     # Beside line feeds, a lone carriage return is part of a sentence. To break there would shift every pair after it.
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
+def _encoding_of(name: str, data: bytes) -> str:
+    # One stray byte rules UTF-8 out for chardet, which then takes Russian for KOI8-R and Japanese for Arabic.
+    text = data.decode(errors="replace")
+    if b"\0" not in data and len(data) - len(text) >= SOUND_BYTES * text.count("\ufffd"):
+        return "utf-8"
+    import chardet  # slow to load, and most corpora never need it
+
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    if found is None:
+        raise UserError(f"{name} is not text, nor in a format that Hustings reads. If it is text, name its `encoding`.")
+    return found

@@ -3,70 +3,53 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from transformer.errors import UserError, require
+from transformer.errors import UserError
 from transformer.tokens.tokenizer import stretches
 
-from ..cleaning.mojibake import mended
 from ..ledger import Ledger
 from ..sources.archives import File, files_in, sizes_in, suffix_of
-from .decoding import BLOCK_BYTES, READABLE
+from .decoding import BLOCK_BYTES
+from .formats import ABOUT, PROSE, RECORDS, TRANSLATIONS, Format, Opened, format_named, opened
+from .prose.bundles import documents_in
+from .prose.pdf import pdf_text
+from .prose.subtitles import subtitle_text
+from .prose.web_pages import page_in
+from .prose.word import word_text
+from .records.document_fields import DocumentFields, Record
+from .records.tables import from_text, tables_in
 from .settings import ReadingConfig
-from .tables import ABOUT, TABLE_SUFFIXES, TEXT_SUFFIXES, Table, from_text, heading, tables_in
 
-USUAL_FIELDS = {
-    "text": ("transcript", "text", "content", "body", "speech", "full_text", "transcript_html"),
-    "speaker": ("president", "speaker", "author"),
-    "date": ("date", "year"),
-    "title": ("title", "headline"),
-}
 SAMPLE_CHARACTERS = 2000
-
-
-@dataclass(frozen=True)
-class Record:
-    origin: str
-    """The file, and the place in it: for messages only."""
-    text: str
-    speaker: str = ""
-    date: str = ""
-    title: str = ""
-    is_plain_text: bool = False
+READABLE = "Hustings reads JSON, CSV, TSV, Parquet, Excel, plain text, Markdown, HTML, PDF, Word and subtitles"
+PAGE_PARTS = re.compile(r"_files/[^/]*\.html?$", re.I)  # a browser saves a page's frames and adverts there
 
 
 class DocumentReader:
     def __init__(self, config: ReadingConfig, ledger: Ledger) -> None:
-        self.encoding, self.ledger = config.encoding, ledger
-        self.named = {role: heading(getattr(config, f"{role}_field")) for role in USUAL_FIELDS}
-        self.fields = {role: (self.named[role],) if self.named[role] else each for role, each in USUAL_FIELDS.items()}
-        self._textless: list[Table] = []
-        self._seen_fields: dict[str, None] = {}
+        self.encoding, self.ledger, self.fields = config.encoding, ledger, DocumentFields(config, ledger)
 
     def read(self, source: Path) -> Iterator[Record]:
         sizes, found = sizes_in(source), False
         alone = (record for file in files_in(source) for record in self._records(file))
-        candidates = {name: size for name, size in sizes if not ABOUT.search(name)}
+        candidates = {name: size for name, size in sizes if not (ABOUT.search(name) or PAGE_PARTS.search(name))}
         for record in alone if len(sizes) == 1 else self._records_of_many(source, candidates):
             found = found or bool(record.text and not record.text.isspace())
             yield record
 
-        if not found and self._textless:
-            table, wanted = self._textless[0], " or ".join(map(repr, self.fields["text"][:5]))
-            raise UserError(f"{table.name} has no field {wanted}. Set text_field to one of: {table.listing()}.")
-        require(found, f"{source.name} holds no text. Check --source. {READABLE}.")
-        for role, field in self.named.items():
-            known = ", ".join(self._seen_fields)
-            require(
-                not field or field in self._seen_fields or not known,
-                f"{source.name} has no field '{field}'. Set {role}_field to one of: {known}.",
-            )
+        if not found:
+            self.fields.refuse_a_table_without_text()
+            for name in (name for name, _ in sizes if format_named(name) in TRANSLATIONS):
+                raise _holds_pairs(name)
+            raise UserError(f"{source.name} holds no text. Check --source. {READABLE}.")
+        self.fields.conclude(source.name)
 
     def _records_of_many(self, source: Path, sizes: dict[str, int]) -> Iterator[Record]:
         """Text files beside records are notes about them. Tables beside larger text files are notes about those."""
-        tables = {name for name in sizes if suffix_of(name) in TABLE_SUFFIXES}
-        texts = {name for name in sizes if suffix_of(name) in (*TEXT_SUFFIXES, "")}
+        tables = {name for name in sizes if format_named(name) in RECORDS}
+        texts = {name for name in sizes if format_named(name) in PROSE or not suffix_of(name)}
         others, found = [], False
         for file in files_in(source) if tables else ():
             if file.name in tables:
@@ -87,56 +70,63 @@ class DocumentReader:
                 self.ledger.drop("not a corpus file", file.name)
 
     def _records(self, file: File) -> Iterator[Record]:
-        found = tables_in(file, self._is_header, self.encoding, self.ledger)
-        if isinstance(found, str) and self._is_a_table(file, found):
-            found = from_text(file.name, stretches(found, BLOCK_BYTES), self._is_header, self.ledger)
-        if isinstance(found, str):
-            title = PurePosixPath(file.name).name.partition(".")[0]
-            yield Record(file.name, found.replace("\r", "\n"), title=title, is_plain_text=True)
+        found = opened(file, self.encoding, self.ledger)
+        whole = Record(file.name, "", title=PurePosixPath(file.name).name.partition(".")[0], is_plain_text=True)
+        match found.format:
+            case Format.TEXT | Format.SEGMENTS:
+                yield from self._plain_text(found, whole)
+            case Format.HTML:
+                title, text = page_in(found)
+                yield replace(whole, text=text, title=" ".join(title.split()) or whole.title)
+            case Format.PDF:
+                yield replace(whole, text=pdf_text(file, self.ledger))
+            case Format.WORD:
+                yield replace(whole, text=word_text(file))
+            case Format.SUBTITLES:
+                yield replace(whole, text=subtitle_text(found))
+            case Format.XML:
+                raise UserError(f"{file.name} is XML of a kind that Hustings does not know. {READABLE}.")
+            case other if other in TRANSLATIONS:
+                raise _holds_pairs(file.name)
+            case _:
+                yield from self.fields.records(tables_in(found, self.fields.is_header, self.ledger))
+
+    def _plain_text(self, found: Opened, whole: Record) -> Iterator[Record]:
+        text = found.whole()
+        if self._is_a_table(found.file, text):
+            blocks = stretches(text, BLOCK_BYTES)
+            yield from self.fields.records(from_text(found.name, blocks, self.fields.is_header, self.ledger))
             return
-        for table in found:
-            yield from self._rows(table)
+        text = text.replace("\r", "\n")
+        for number, (title, speaker, part) in enumerate(documents_in(text, found.format is Format.SEGMENTS), start=1):
+            if part is text:
+                yield replace(whole, text=text)
+            else:
+                yield Record(f"{found.name}, document {number}", part, speaker, title=title, is_plain_text=True)
 
     def _is_a_table(self, file: File, text: str) -> bool:
         """Excel saves tab-separated tables as .txt, and a download may have no suffix."""
+        is_header = self.fields.is_header
         rows = [
             [cell.strip('" ') for cell in re.split("[\t,;|]", line)] for line in text[:SAMPLE_CHARACTERS].split("\n")
         ]
-        if not file.suffix and self._is_header(rows[0]) and all(len(cell.split()) <= 3 for cell in rows[0]):
+        if not file.suffix and is_header(rows[0]) and all(len(cell.split()) <= 3 for cell in rows[0]):
             return True
-        if file.suffix in (".md", ".markdown") or not any(len(row) > 1 and self._is_header(row) for row in rows[:10]):
+        if file.suffix in (".md", ".markdown") or not any(len(row) > 1 and is_header(row) for row in rows[:10]):
             return False
-        with suppress(UserError):  # prose may have a line like a header, but no rows to match
-            table = next(from_text(file.name, stretches(text, BLOCK_BYTES), self._is_header, Ledger()))
-            return bool(table.rows) and all(len(row.cells) == len(table.fields) > 1 for row in table.rows)
+        with suppress(UserError, StopIteration):  # prose may have a line like a header, but no rows to match
+            table = next(from_text(file.name, stretches(text, BLOCK_BYTES), is_header, Ledger()))
+            return len(table.fields) > 1 and all(None not in cells for cells in table.columns.values())
         return False
 
-    def _rows(self, table: Table) -> Iterator[Record]:
-        self._seen_fields |= dict.fromkeys(table.fields)
-        present = {role: [each for each in names if each in table.fields] for role, names in self.fields.items()}
-        if table.rows and not present["text"]:
-            self._textless = self._textless or [table]
-        _require_one_text(table, present["text"])
-        for row in table.rows:
-            text, speaker, date, title = (next(filter(None, map(row.text, each)), "") for each in present.values())
-            speaker, title = (" ".join(mended(each).split()) for each in (speaker, title))
-            yield Record(row.origin, text, speaker, date.strip(), title)
 
-    def _is_header(self, cells: list[str]) -> bool:
-        return any(heading(cell) in self.fields["text"] and not cell.isdigit() for cell in cells if len(cell) < 100)
-
-
-def _require_one_text(table: Table, fields: list[str]) -> None:
-    """The first usual name is taken only where the others are clearly lesser things, such as a speech's number."""
-    rivals = [field for field in fields if field != "transcript_html"]
-    for row in table.rows if len(rivals) > 1 else ():
-        first, *others = [text for field in rivals if (text := row.text(field))] or [""]
-        if any(other != first and len(other) > len(first) / 2 for other in others):
-            raise UserError(
-                f"{row.origin} has text in {' and '.join(rivals)}. Set text_field to one of: {table.listing()}."
-            )
+def _holds_pairs(name: str) -> UserError:
+    return UserError(
+        f"{name} holds translations, not documents. Give a recipe its source_language and target_language, "
+        "or `convert` its --pairs."
+    )
 
 
 def _is_readable(file: File) -> bool:
     """A file without a suffix may be anything."""
-    return b"\0" not in file.start or file.start.startswith((b"PAR1", b"PK", b"\xff\xfe", b"\xfe\xff"))
+    return b"\0" not in file.start or file.start.startswith((b"PAR1", b"PK", b"%PDF", b"\xff\xfe", b"\xfe\xff"))

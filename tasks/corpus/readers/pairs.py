@@ -1,155 +1,183 @@
-"""Read pairs of sentences from tables, or from files that are aligned line by line."""
+"""Read pairs of sentences from sources, a few megabytes at a time."""
 
+import difflib
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from operator import attrgetter
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 from transformer.errors import UserError, require
 
-from ...workspace.outputs import digest
-from ..cleaning.mojibake import mended
-from ..contents import name_of
-from ..fingerprints import Hashes, sentence_hashes
-from ..languages import code_of
+from ..languages import base_code
 from ..ledger import Ledger
-from ..sources.archives import File, files_in, sizes_in
-from ..splits import TEST, TRAIN, VALIDATION
-from .decoding import decode
-from .pair_fields import NOT_A_SENTENCE, REMEDY, PairFields
+from ..sources.unpacked import Unpacked, unpacked
+from .formats import ABOUT, RECORDS, TRANSLATIONS, Format, Opened, format_named, format_shown, opened
+from .parallel.aligned import aligned
+from .parallel.batches import Batch
+from .parallel.fields import REMEDY, OtherLanguages, PairFields
+from .parallel.partners import labelled, role_in
+from .parallel.tabled import ROWS_AT_ONCE, tabled
+from .parallel.translations import translations_in
+from .records.tables import tables_in
 from .settings import PairConfig
-from .tables import ABOUT, TABLE_SUFFIXES, TEXT_SUFFIXES, Table, from_text, tables_in
 
-SPLIT_NAMES = {
-    TRAIN: "train|training",
-    VALIDATION: "val|valid|validation|dev|newsdev",
-    TEST: "test|tst|newstest|testing",
-}
-NAME = attrgetter("name")
+# Beside aligned files, such a file says where each of their lines came from.
+SIDECAR = re.compile(r"(?<![^\W_])(ids?|docids?|meta|metadata|scores?|domains?|urls?)(?![^\W_])[^/]*$", re.I)
 
-
-@dataclass(frozen=True)
-class Pair:
-    source: str
-    target: str
-    split: str = ""
-    """As read, the split that the corpus itself gives it, if any."""
-    origin: str = ""
-
-    @property
-    def id(self) -> str:
-        return digest(self.source, self.target)[:16]
-
-    @property
-    def name(self) -> str:
-        return name_of("", f"{self.source} → {self.target}")
-
-    @property
-    def texts(self) -> tuple[str, str]:
-        return self.source, self.target
-
-    @property
-    def fingerprint(self) -> Hashes:
-        return sentence_hashes([self.texts])[0]
+Group = dict[str, Unpacked]
+"""Files that are aligned, by label; or one file by itself."""
 
 
 class PairReader:
     def __init__(self, config: PairConfig, encoding: str, ledger: Ledger) -> None:
-        self.config, self.encoding, self.ledger = config, encoding, ledger
-        self.fields = PairFields(config, ledger)
+        self.encoding, self.ledger, self.fields = encoding, ledger, PairFields(config, ledger)
 
-    def read(self, sources: Sequence[Path]) -> Iterator[Pair]:
-        """Aligned files may come from separate sources."""
-        files = [file.in_memory() for path in sources if sizes_in(path) for file in files_in(path)]
-        groups: dict[str, dict[str, File]] = defaultdict(dict)
-        for number, file in enumerate(files):
-            stem, label = self._stem_and_label(file)
-            if len(files) > 1 and (ABOUT.search(file.name) or not _may_hold_pairs(file, label)):
+    def read(self, sources: Sequence[Path], report: Callable[[float], None] = lambda _: None) -> Iterator[Batch]:
+        """Aligned files may come from separate sources. `report` hears what share of the bytes is read."""
+        with unpacked(sources) as files:
+            groups = self._groups(files)
+            total, behind = sum(file.size for group in groups for file in group.values()), 0
+            refusals = []
+            for group in groups:
+                size = sum(file.size for file in group.values())
+                try:
+                    for batch, share in self._batches(group, files):
+                        yield batch
+                        report((behind + share * size) / (total + 1))
+                except OtherLanguages as error:
+                    (file, *others) = group.values()
+                    if others or _format_of(file) not in TRANSLATIONS:
+                        raise
+                    refusals.append(error)  # a project keeps a catalogue for each of its languages
+                    self.ledger.drop("in other languages", file.name)
+                behind += size
+            if groups and len(refusals) == len(groups):
+                raise refusals[0]
+
+    def _groups(self, files: list[Unpacked]) -> list[Group]:
+        if len(files) == 1:
+            return [{"": files[0]}]
+        sides = [file for file in files if not ABOUT.search(file.name) and _may_be_a_side(file)]
+        readings = dict(zip(sides, labelled([file.name for file in sides], self.fields), strict=True))
+        by_stem: dict[str, Group] = defaultdict(dict)
+        for file, reading in readings.items():
+            if reading:
+                by_stem[reading.stem].setdefault(reading.label, file)
+        # Tatoeba's fra.txt and deu.txt are named after one language each, and hold two.
+        by_stem = {stem: each for stem, each in by_stem.items() if not all(map(_is_tabbed, each.values()))}
+        has_aligned = any(len(group) > 1 for group in by_stem.values())
+
+        groups: list[Group] = []
+        for file in files:
+            reading = readings.get(file)
+            if reading and (group := by_stem.get(reading.stem)):
+                if file is next(iter(group.values())):
+                    groups.append(group)
+                elif file is not group[reading.label]:
+                    self._second_of_its_name(file, group[reading.label], reading.label)
+            elif ABOUT.search(file.name) or not _may_hold_pairs(file) or (has_aligned and SIDECAR.search(file.name)):
                 self.ledger.drop("not a corpus file", file.name)
             else:
-                groups[stem if label and label not in groups[stem] else str(number)][label] = file
+                groups.append({"": file})
+        return groups
 
-        for group in filter(None, groups.values()):
-            for pair in self._aligned(group) if len(group) > 1 else self._tabled(*next(iter(group.items()))):
-                source, target = mended(pair.source), mended(pair.target)
-                if (source, target) != pair.texts:
-                    lost = len(pair.source + pair.target) - len(source + target)
-                    self.ledger.drop("garbling", pair.origin, lost)
-                source, target = source.strip(), target.strip()
-                if source and target:
-                    first, second = (target, source) if self.config.reverse else (source, target)
-                    yield Pair(first, second, pair.split, pair.origin)
-                elif source or target:
-                    self.ledger.drop("no translation", pair.origin, len(source + target))
+    def _second_of_its_name(self, file: Unpacked, first: Unpacked, label: str) -> None:
+        require(
+            role_in(file.name) != role_in(first.name),
+            f"{first.name} and {file.name} would both be the {label} side of the same pairs. Rename one of them.",
+        )
+        self.ledger.drop("not a corpus file", file.name)  # WMT has each side as a source, and as a reference
 
-    def _stem_and_label(self, file: File) -> tuple[str, str]:
-        """train.en is ("train.", "en"), and en/train.txt is ("/train.txt", "en")."""
-        words = [word for word in re.finditer(r"[^\W_]+", file.name) if word[0].lower() in self.fields.labels]
-        if not words or file.suffix in TABLE_SUFFIXES or _is_tabbed(file):
-            return file.name, ""
-        return (file.name[: words[-1].start()] + file.name[words[-1].end() :]).lower(), words[-1][0].lower()
+    def _batches(self, group: Group, files: list[Unpacked]) -> Iterator[tuple[Batch, float]]:
+        """Each with the share of the group that has been read."""
+        chosen = self._two_of(group) if len(group) > 1 else group
+        with ExitStack() as stack:
+            streams = [stack.enter_context(file.open()) for file in chosen.values()]
+            found = [opened(file, self.encoding, self.ledger) for file in streams]
+            batches = self._aligned(list(chosen), *found) if len(found) == 2 else self._alone(found[0], files)
+            for batch in batches:
+                yield batch, streams[0].stream.tell() / (1 + next(iter(chosen.values())).size)
 
-    def _aligned(self, group: dict[str, File]) -> Iterator[Pair]:
-        names = " and ".join(file.name for file in group.values())
-        labels = self.fields.by_label(sorted(group, key=lambda label: (code_of(label) != "en", label)), names)
+    def _two_of(self, group: Group) -> Group:
+        """The source's file, and then the target's."""
+        names = " and ".join(file.name for file in list(group.values())[:5])
+        # With nothing else to go by, the file that calls itself the source comes first, and then English.
+        order = sorted(group, key=lambda each: (role_in(group[each].name) != "src", base_code(each) != "en", each))
+        labels = self.fields.by_label(order, names) or self.fields.by_label(order, names, are_languages=True)
         if labels is None:
             raise UserError(f"Which of {names} is the source, and which the target? {REMEDY}.")
-        first, second = (group[label] for label in labels)
-        sides = [self._lines(first), self._lines(second)]
-        if len(sides[0]) != len(sides[1]):  # an editor may leave empty lines at the end
-            sides = ["\n".join(lines).rstrip().split("\n") for lines in sides]
+        for label in (each for each in group if each not in labels):
+            self.ledger.drop("not a corpus file", group[label].name)
+        return {label: group[label] for label in labels}
+
+    def _aligned(self, labels: list[str], first: Opened, second: Opened) -> Iterator[Batch]:
+        for number, batch in enumerate(aligned(first, second)):
+            if number == 0:
+                for file, label, cells in zip((first, second), labels, (batch.sources, batch.targets), strict=True):
+                    self.fields.require_sentences(file.name, label, cells[:ROWS_AT_ONCE])
+            yield batch
+
+    def _alone(self, found: Opened, files: list[Unpacked]) -> Iterator[Batch]:
+        if found.format in TRANSLATIONS:
+            return tabled(translations_in(found), self.fields, self.ledger, are_languages=True)
+        if found.format in (Format.TEXT, Format.SEGMENTS, Format.SUBTITLES):
+            start = next(found.blocks)
+            is_a_side = found.format is not Format.TEXT or labelled([found.name], self.fields)[0]
+            is_among_sides = len(files) > 1 and not _has_even_columns(start)
+            if (is_a_side or is_among_sides) and start.strip() and not _has_columns(found, start, self.fields):
+                raise _no_partner(found.name, files)
+            found = Opened(found.file, Format.DELIMITED, chain([start], found.blocks))
         require(
-            len(sides[0]) == len(sides[1]),
-            f"{first.name} has {len(sides[0]):,} lines and {second.name} has {len(sides[1]):,}. "
-            "Aligned files need a line each for every pair.",
+            found.format in RECORDS, f"{found.name} is {found.format}, which holds no pairs that Hustings can read."
         )
-        split = split_named_in(first.name)
-        for number, (source, target) in enumerate(zip(*sides, strict=True), start=1):
-            yield Pair(source, target, split, f"{first.name}, line {number}")
-
-    def _lines(self, file: File) -> list[str]:
-        text = decode(file.name, file.stream.read(), self.encoding, lambda note: self.ledger.note(note, file.name))
-        return text.removesuffix("\n").split("\n")  # splitlines() would also break at U+2028, within a sentence
-
-    def _tabled(self, label: str, file: File) -> Iterator[Pair]:
-        found = tables_in(file, self.fields.is_header, self.encoding, self.ledger)
-        if isinstance(found, str):
-            require(
-                "\t" in found or not found.strip() or not label,
-                f"{file.name} has no partner in the other language. Give both files, or a folder with both.",
-            )
-            found = from_text(file.name, [found], self.fields.is_header, self.ledger)
-        wholes = (Table(name, [row for part in parts for row in part.rows]) for name, parts in groupby(found, NAME))
-        for table in (each for each in wholes if each.rows):
-            source, target = self.fields.by_label(table.fields, table.name) or self.fields.by_place(table)
-            split = split_named_in(table.name)
-            ((width, _),) = Counter(len(row.cells) for row in table.rows).most_common(1)
-            for row in table.rows:
-                extra = [row.text(field).strip() for field in list(row.cells)[width:] if field.isdigit()]
-                if not all(re.fullmatch(NOT_A_SENTENCE, cell) for cell in extra):  # a sentence holds the separator
-                    self.ledger.drop("too many cells", row.origin)
-                    continue
-                own = split_named_in(row.text("split")) if "split" in row.cells else split
-                yield Pair(row.text(source), row.text(target), own, row.origin)
+        return tabled(tables_in(found, self.fields.is_header, self.ledger), self.fields, self.ledger)
 
 
-def split_named_in(name: str) -> str:
-    """The last word that names one decides, as the file does in test_data/train.en."""
-    for word in reversed(re.findall(r"[a-z]+", name.lower())):
-        for split, names in SPLIT_NAMES.items():
-            if re.fullmatch(names, word):
-                return split
-    return ""
+def _has_columns(found: Opened, start: str, fields: PairFields) -> bool:
+    """Prose has commas, so without a tab only a header shows a table."""
+    rows = [re.split("[,;|]", line.replace('"', "")) for line in start[:2000].split("\n")[:10]]
+    return found.format is Format.TEXT and (_is_mostly_tabbed(start[:10_000]) or any(map(fields.is_header, rows)))
 
 
-def _is_tabbed(file: File) -> bool:
-    """Tatoeba's fra.txt is named after one language, and holds two."""
-    start = file.start
-    return start.count(b"\t") > start.count(b"\n") / 2
+def _has_even_columns(start: str) -> bool:
+    lines = [line for line in start[:2000].split("\n")[:-1] if line.strip()]
+    return any(all(separator in line for line in lines) for separator in ",;|")
 
 
-def _may_hold_pairs(file: File, label: str) -> bool:
-    return bool(label) or file.suffix in (*TABLE_SUFFIXES, *TEXT_SUFFIXES) or _is_tabbed(file)
+def _no_partner(name: str, files: list[Unpacked]) -> UserError:
+    others = [file.name for file in files if file.name != name and not ABOUT.search(file.name)]
+    if not others:
+        return UserError(f"{name} has no partner in the other language. Give both files, or a folder with both.")
+    nearest = difflib.get_close_matches(name, others[:1000], n=1, cutoff=0)[0]
+    return UserError(
+        f"{name} has one side only, and its name does not pair it with {nearest} or any other file. "
+        "Name the two alike but for their languages, as train.en and train.fr are; or remove it."
+    )
+
+
+def _format_of(file: Unpacked) -> Format | None:
+    named = format_named(file.name)
+    if named in (*RECORDS, Format.HTML):
+        return named
+    # Only ASCII matters here, which without its zero bytes UTF-16 spells as any other encoding does.
+    return format_shown(file.start.replace(b"\0", b"").replace(b"\r", b"").decode("ascii", "ignore")) or named
+
+
+def _may_be_a_side(file: Unpacked) -> bool:
+    return _format_of(file) in (None, Format.TEXT, Format.SEGMENTS, Format.SUBTITLES)
+
+
+def _may_hold_pairs(file: Unpacked) -> bool:
+    if format := _format_of(file):
+        return format in (*RECORDS, *TRANSLATIONS, Format.TEXT, Format.SEGMENTS)
+    return _is_tabbed(file)
+
+
+def _is_tabbed(file: Unpacked) -> bool:
+    return _format_of(file) in (None, Format.TEXT) and _is_mostly_tabbed(file.start.decode("latin-1"))
+
+
+def _is_mostly_tabbed(text: str) -> bool:
+    return text.count("\t") > len(re.findall(r"[^\r\n\0]\0?[\r\n]", text)) / 2

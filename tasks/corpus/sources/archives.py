@@ -4,18 +4,21 @@ import bz2
 import gzip
 import io
 import lzma
+import mimetypes
 import re
 import shutil
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from transformer.errors import UserError, require
+from transformer.errors import UserError, brief, require
 
 MOST_BYTES = 4 * 2**30  # unpacked from one file
 MOST_FILE_BYTES = 2**30  # a text file is held whole
@@ -28,8 +31,14 @@ DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
+    # Some dumps are packed with a window of 2 GB, and some start with a frame that is to be skipped.
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(
+        zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}
+    ),
 }
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError)
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
+DOCUMENT_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml", "META-INF/container.xml"}  # Office, ODF, EPUB
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 @dataclass(frozen=True)
@@ -43,8 +52,19 @@ class File:
     def start(self) -> bytes:
         return self.stream.peek()
 
-    def in_memory(self) -> File:
-        return File(self.name, io.BufferedReader(io.BytesIO(self.stream.read())))
+    def whole(self, most: int, kind: str) -> bytes:
+        data = bytearray()
+        while chunk := self.stream.read(CHUNK):
+            data += chunk
+            require(len(data) <= most, f"{self.name} is over the limit of {most >> 20:,} MB for {kind}. Split it.")
+        return bytes(data)
+
+    def office_package(self, most: int, kind: str) -> bytes:
+        """Such a file is a zip, so the limit is on what it unpacks to."""
+        data = self.whole(most, kind)
+        size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        require(size <= most, f"{self.name} unpacks to over {most >> 20:,} MB, the limit for {kind}. Split it.")
+        return data
 
     @property
     def suffix(self) -> str:
@@ -62,14 +82,15 @@ def visible_files(folder: Path) -> list[Path]:
 
 def sizes_in(source: Path) -> list[tuple[str, int]]:
     """Each file's name and size. This reads everything and keeps nothing, so the limits come before any work."""
-    return list(_each(source, _measure))
+    return list(each_file(source, _measure))
 
 
 def files_in(source: Path) -> Iterator[File]:
-    return (File(name, stream) for name, stream in _each(source, lambda _, stream: stream))
+    return (File(name, stream) for name, stream in each_file(source, lambda _, stream: stream))
 
 
-def _each(source: Path, take: Callable[[str, IO[bytes]], Any]) -> Iterator[tuple[str, Any]]:
+def each_file(source: Path, take: Callable[[str, IO[bytes]], Any]) -> Iterator[tuple[str, Any]]:
+    """Each file's name, and what `take` makes of its name and its stream."""
     for path in visible_files(source) if source.is_dir() else [source]:
         name = path.relative_to(source).as_posix() if source.is_dir() else path.name
         try:
@@ -77,7 +98,7 @@ def _each(source: Path, take: Callable[[str, IO[bytes]], Any]) -> Iterator[tuple
                 for member, stream in _Unpacker(name, path.stat().st_size).open(name, file, layers=0):
                     yield member, take(member, stream)
         except DAMAGE as error:
-            raise UserError(f"{name} is cut short or damaged ({error}). Fetch or pack it again.") from None
+            raise UserError(f"{name} is cut short or damaged ({brief(error)}). Fetch or pack it again.") from None
 
 
 def _measure(name: str, stream: IO[bytes]) -> int:
@@ -113,13 +134,18 @@ class _Unpacker:
         start = stream.peek(512)
         folder = f"{name}/" if "/" in name or self.members else ""  # tells apart the members of inner archives
         if decompress := next((each for magic, each in DECOMPRESSORS.items() if re.match(magic, start)), None):
-            inner = re.sub(r"\.(gz|bz2|xz)$", "", name, flags=re.IGNORECASE)
+            inner = re.sub(r"\.(gz|bz2|xz|zstd?)$", "", name, flags=re.IGNORECASE)
             yield from self.open(inner, self._counted(decompress(stream)), layers + 1)
         elif start[257:262] == b"ustar" or (suffix_of(name) in (".tar", ".tgz") and b"\0" in start[:512]):
             yield from self._tar(folder, stream, layers)
         elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             yield from self._zip(name, folder, stream, layers)
         else:
+            is_media = (mimetypes.guess_file_type(name)[0] or "").startswith(("image", "audio", "video"))
+            require(
+                is_media or not start.removeprefix(b"\xef\xbb\xbf").startswith(LFS_POINTER),
+                f"{name} is a Git LFS pointer, not the file that it stands for. Fetch that with `git lfs pull`.",
+            )
             yield name, stream
 
     def _tar(self, folder: str, stream: IO[bytes], layers: int) -> Iterator[tuple[str, IO[bytes]]]:
@@ -142,7 +168,7 @@ class _Unpacker:
             archive = zipfile.ZipFile(stream)
             members = [member for member in archive.infolist() if not member.is_dir()]
             self.count(sum(member.file_size for member in members), len(members))
-            if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):  # an office document
+            if DOCUMENT_PARTS & set(archive.namelist()):
                 stream.seek(0)
                 yield name, stream
                 return
@@ -151,6 +177,8 @@ class _Unpacker:
                     opened = archive.open(member)
                 except RuntimeError:
                     raise UserError(f"{name} has a password or a rare compression. Unpack it first.") from None
+                except (OSError, ValueError) as error:  # its index points outside it, or has a name that is not text
+                    raise zipfile.BadZipFile(error) from None
                 yield from self.open(folder + member.filename, io.BufferedReader(opened), layers + 1)
 
     def _counted(self, stream: IO[bytes]) -> io.BufferedReader:

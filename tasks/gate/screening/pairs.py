@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...corpus.fingerprints import letters
+from ...corpus.hashing import letters
 from .lexicon import Lexicon
 from .ngrams import byte_trigrams, bytes_of, words_of
 

@@ -3,11 +3,14 @@
 import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import batched
+from itertools import batched, compress
 from operator import attrgetter
 
+import numpy as np
+
+from ...corpus.contents import sample_of
 from ...corpus.fingerprints import share_found, union
-from ...corpus.selection import SAME_TEXT, Example, Screening
+from ...corpus.selection import SAME_TEXT, Example, Examples, Screening
 from ...corpus.text_folder import Entry
 from ...workspace.console import progress_bar
 from ..record import ANOTHER_CORPUS, Record
@@ -36,23 +39,21 @@ DOCUMENTS = Kind(
 PAIRS = Kind(pairs.PairProfile, pairs.sample_of, fewest=200, most=20_000, at_once=5000)
 
 
-def screen(examples: Sequence[Example], champion: Record | None) -> Screening:
+def screen(examples: Examples, champion: Record | None) -> Screening:
     """Without a champion's corpus to go by, the outliers are only named."""
     kind = DOCUMENTS if len(examples[0].texts) == 1 else PAIRS
     if champion is None:
         return _among_themselves(examples, kind)
     is_known = champion.holds(examples)
-    new = [place for place, known in enumerate(is_known) if not known]
+    new = np.flatnonzero(~is_known).tolist()
     if not new:
         return Screening()
-    known = [each for each, known in zip(examples, is_known, strict=True) if known]
-    if len(known) < len(new):
-        shared = share_found(champion.exposure.own, union(each.fingerprint for each in examples))
-        if shared < ANOTHER_CORPUS:
-            return _among_themselves(examples, kind)
+    if is_known.sum() < len(new) and share_found(champion.exposure.own, examples.fingerprint()) < ANOTHER_CORPUS:
+        return _among_themselves(examples, kind)
 
     # The champion's own text is the better guide, since today's source may have little of it left.
-    reference = _samples(champion.text.entries() if champion.text else known, kind)
+    text, known = champion.text, compress(examples, is_known)
+    reference = _samples(text.entries(sample_of(text.contents.ids, kind.most)) if text else known, kind)
     if len(reference) < kind.fewest:
         return _among_themselves(examples, kind)
     faults = _faults(examples, new, reference[::2], reference[1::2], DOUBT, kind)
@@ -64,7 +65,7 @@ def screen(examples: Sequence[Example], champion: Record | None) -> Screening:
     return Screening(dict(sorted(faults.items())), leaves_out=True)
 
 
-def _among_themselves(examples: Sequence[Example], kind: Kind) -> Screening:
+def _among_themselves(examples: Examples, kind: Kind) -> Screening:
     """Each half is measured by a profile of the other."""
     places, outliers = range(0, len(examples), -(-len(examples) // NAMED_AMONG)), dict[int, str]()
     halves = places[::2], places[1::2]
@@ -86,7 +87,7 @@ def _samples(examples: Iterable[Example | Entry], kind: Kind) -> list[Sample]:
 
 
 def _faults(
-    examples: Sequence[Example],
+    examples: Examples,
     places: Sequence[int],
     learnt: list[Sample],
     held_out: list[Sample],
@@ -94,9 +95,9 @@ def _faults(
     kind: Kind,
 ) -> dict[int, str]:
     profile, faults = kind.profile(learnt, held_out, doubt), dict[int, str]()
-    with progress_bar("Screening") as show:
-        for some in batched(places, kind.at_once, strict=False):
+    with progress_bar("Screening", transient=True) as show:
+        for number, some in enumerate(batched(places, kind.at_once, strict=False), start=1):
             samples = [kind.sample_of(examples[place].texts) for place in some]
-            faults |= zip(some, profile.faults(samples), strict=True)
-            show(len(faults) / (len(places) + 1), "")
-    return {place: fault for place, fault in faults.items() if fault}
+            faults |= ((place, fault) for place, fault in zip(some, profile.faults(samples), strict=True) if fault)
+            show(min(1, number * kind.at_once / len(places)), "")
+    return faults

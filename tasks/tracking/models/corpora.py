@@ -22,14 +22,14 @@ def text_of(run: Run) -> TextFolder | None:
 
 def log_contents(run: Run, text: TextFolder) -> None:
     with TemporaryDirectory() as folder:
-        text.contents().save(Path(folder, Contents.FILE))
+        text.contents.save(Path(folder, Contents.FILE))
         run.log_file(Path(folder, Contents.FILE))
 
 
 def contents_of(run: Run, text: TextFolder | None) -> Contents | None:
     """From the run's text folder if it is at hand, and otherwise from its artifacts."""
     if text:
-        return text.contents()
+        return text.contents
     try:
         with run.fetched(Contents.FILE) as file:
             return Contents.load(file)

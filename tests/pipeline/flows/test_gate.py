@@ -74,7 +74,7 @@ def test_the_users_own_set_is_kept_out_of_training_and_decides(shell, run_flow):
     assert not missed["promoted"]
     assert "misses the required score of 1 bits per byte" in missed["reason"]
     assert "on 12 unseen documents" in missed["reason"]
-    assert len(text_of(Registry(here(), "own-set").version(1).run).contents().ids) == 88
+    assert len(text_of(Registry(here(), "own-set").version(1).run).contents.ids) == 88
 
     again = run_flow("own-set", speeches(100), gate_on=str(mine), required_score=9)
     assert (again.trained, again.promoted, again.version) == (False, True, 1)

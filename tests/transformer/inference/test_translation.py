@@ -1,5 +1,7 @@
 from collections import Counter
+from functools import cache
 
+import pyarrow as pa
 import pytest
 import torch
 from hypothesis import given
@@ -15,6 +17,7 @@ from transformer.network.attention import attention
 from transformer.pretrained.hub import pretrained_tokenizer
 from transformer.protocol import IGNORED
 from transformer.tokens.casual import casual_variants
+from transformer.tokens.columns import ColumnEncoder
 from transformer.tokens.pair_tokenizer import END, PAD, START, UNKNOWN, PairTokenizer
 from transformer.training.pair_batches import Pairs
 from transformer.training.sizing import plan_training
@@ -160,3 +163,21 @@ def test_a_translator_from_a_gpu_translates_the_same_on_a_cpu(pair_tokens, tmp_p
     model.save(tmp_path)
     assert models.load(tmp_path, "cpu").translate(SOURCES) == model.translate(SOURCES)
     assert model.forced_scores(SOURCES, TARGETS)["token_accuracy"] > 0.98
+
+
+@pytest.mark.parametrize("kind", ["bpe", "character", "word", "across spaces"])
+@given(rows=st.lists(st.tuples(*[st.text("Rabit ,.!'-1Σé。\t\x1f\u00a0", max_size=14)] * 2), min_size=1, max_size=9))
+def test_a_column_is_encoded_as_each_of_its_sentences_is(kind, rows):
+    tokenizer, encoder = _encoders(kind)
+    sources, targets = zip(*rows, strict=True)
+    columns = encoder.encode(*encoder.cut(pa.record_batch({"source": sources, "target": targets})))
+    variants = map(tokenizer.encode_sources, zip(*map(casual_variants, sources), strict=True))
+    assert [each.to_pylist() for each in columns] == [*variants, tokenizer.target.encode(targets)]
+
+
+@cache
+def _encoders(kind):
+    config = TokenizerConfig(kind=kind.replace("across spaces", "bpe"), vocabulary=300)
+    tokenizer = PairTokenizer.fit(*zip(*pairs(50), strict=True), ("en", "fr"), config)
+    tokenizer.source.tokenizer.cuts_at_spaces = kind != "across spaces"
+    return tokenizer, ColumnEncoder(tokenizer)

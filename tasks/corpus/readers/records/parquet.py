@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from tempfile import TemporaryFile
 from typing import Any
 
-from transformer.errors import UserError, require
+from transformer.errors import UserError, brief, require
 
-from ..sources.archives import MOST_BYTES, File
+from ...sources.archives import MOST_BYTES, File
 
 RECORDS_AT_ONCE = 100
 
@@ -25,4 +25,4 @@ def parquet_records(file: File) -> Iterator[dict[str, Any]]:
                 require(size <= MOST_BYTES, f"{file.name} unpacks to over {MOST_BYTES >> 30} GB. Split it.")
                 yield from batch.to_pylist()
     except (pa.ArrowException, OSError) as error:
-        raise UserError(f"{file.name} is cut short or damaged ({error}). Fetch or save it again.") from None
+        raise UserError(f"{file.name} is cut short or damaged ({brief(error)}). Fetch or save it again.") from None

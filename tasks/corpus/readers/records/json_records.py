@@ -8,6 +8,9 @@ from typing import Any
 
 from transformer.errors import UserError, require
 
+from ...sources.archives import MOST_FILE_BYTES
+from . import chats
+
 WHITESPACE = re.compile(r"\s*")
 DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)  # numbers keep their spelling
 
@@ -20,13 +23,20 @@ def json_records(name: str, blocks: Iterator[str], is_header: Callable[[list[str
             continue
         items = text.items()
         for first in islice(items, 1):
-            # An array of strings is a row, and any other is a list of records.
-            yield from [[first, *items]] if isinstance(first, str) else chain([first], items)
+            if chats.is_chat([first]):
+                yield {chats.FIELDS[0]: [first, *items]}
+            elif isinstance(first, str):  # a row
+                yield [first, *items]
+            else:
+                yield from chain([first], items)
 
 
 def _unwrapped(name: str, value: Any, is_header: Callable[[list[str]], bool]) -> list[Any]:
     """The records of a wrapper such as {"Items": [...]}; or else the value as one record."""
-    if not isinstance(value, dict) or is_header([key for key, item in value.items() if isinstance(item, str)]):
+    if not isinstance(value, dict) or list not in map(type, value.values()):
+        return [value]
+    has_a_chat = any(chats.is_chat(item) for key, item in value.items() if key.lower() in chats.FIELDS)
+    if has_a_chat or is_header([key for key, item in value.items() if isinstance(item, str)]):
         return [value]
     lists = {key: item for key, item in value.items() if isinstance(item, list) and item and isinstance(item[0], dict)}
     known = {key: item for key, item in lists.items() if is_header(list(item[0]))} or lists
@@ -56,6 +66,7 @@ class _Cursor:
             except json.JSONDecodeError as error:
                 if not self._more(blocks):
                     raise self._error(error.msg, error.pos) from None
+                require(len(self.text) <= MOST_FILE_BYTES, f"{self.name} has a value of over 1 GB, which is the limit.")
                 blocks *= 2
             except RecursionError:
                 raise self._error("Nested too deeply", self.place) from None

@@ -8,7 +8,11 @@ HEADER_END = re.compile(
 FOOTER_START = re.compile(r"^ *(\*{3} ?)?(END OF|Ende dieses) (TH(E|IS) )?PROJE[CK]T GUTENBERG", re.I | re.M)
 # Credits follow the header, with no marker of their own.
 PRODUCERS_NOTE = re.compile(
-    r"\s*(Produced by|Transcribed (by|from)|(This )?e-?(text|book) (is|was|prepared|produced))\b.*?\n *\n", re.I | re.S
+    r"""\s*( Produced\ by | Transcribed\ (by|from) | (This\ )?e-?(text|book)\ (is|was|prepared|produced)
+           | (Note:\s+)?(Project\ Gutenberg\ also\ has | Images\ of\ the\ original\ pages)
+           | \[?(Transcriber['’]?s\ )?Notes?:(?=(?:(?!\n\ *\n).){0,500}Project\s+Gutenberg)
+       )(?!\w).*?\n\ *\n""",
+    re.I | re.S | re.X,
 )
 
 

@@ -1,0 +1,1 @@
+"""A corpus of pairs: the sentences wait on disk, while Polars finds copies and splits by their hashes."""

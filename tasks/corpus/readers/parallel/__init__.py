@@ -1,0 +1,1 @@
+"""Files of translations, which give pairs."""

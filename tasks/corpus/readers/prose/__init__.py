@@ -1,0 +1,1 @@
+"""Files of running text, which give documents."""

@@ -1,0 +1,1 @@
+"""Files of records: a row or an object for each document or pair."""
