@@ -3,6 +3,8 @@
 import json
 import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -32,6 +34,16 @@ def once(file: Path, measure: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(result, encoding="utf-8")
     return json.loads(file.read_bytes())
+
+
+def peer_programs(work: Path, peer: str) -> Path:
+    """Those of an environment of the peer's own, which is made once."""
+    environment, requirements = work / f"{peer}-environment", Path(__file__).with_name(f"{peer}-requirements.txt")
+    if not (environment / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        subprocess.run([environment / "bin" / "python", "-m", "pip", "install", "-qr", requirements], check=True)
+        (environment / "installed").touch()
+    return environment / "bin"
 
 
 def seconds(work: Callable[[], object], repeats: int = 3, warm_up: bool = True) -> float:

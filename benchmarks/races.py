@@ -2,14 +2,13 @@
 
 import json
 import subprocess
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 from . import nanogpt, ours
-from .measuring import fresh, once, show
+from .measuring import fresh, once, peer_programs, show
 
 RATIOS = (1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
 SEEDS, SHORT_RUN_SECONDS = (0, 1, 2), 120
@@ -102,12 +101,7 @@ def trained_joey(work: Path, scale: float) -> dict:
 
 
 def joey(work: Path, job: str, *more: str) -> dict:
-    here, environment = Path(__file__).parent, work / "joey-environment"
-    python = environment / "bin" / "python"
-    if not (environment / "installed").exists():
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-qr", here / "joey-requirements.txt"], check=True)
-        (environment / "installed").touch()
+    here, python = Path(__file__).parent, peer_programs(work, "joey") / "python"
     (work / "joey").mkdir(exist_ok=True)
     command = [python, "-P", here / "joey.py", job, work / "tokens" / "multi30k", work / "joey", *more]
     return json.loads(subprocess.check_output(command).splitlines()[-1])

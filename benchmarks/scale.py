@@ -12,14 +12,21 @@ import tarfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from tasks.corpus.cleaning.markup import clean
+from tasks.corpus.selection import Selection
 from tasks.corpus.text_folder import TextFolder
+from tasks.gate.screening.screen import screen
 from tasks.objectives import objective_of
 from tasks.recipes.recipe import load_recipe
+from tasks.workspace.outputs import make_once
+from tasks.workspace.periodic import every
 
 TIMES = 10
 
@@ -53,18 +60,21 @@ def write_inputs(tarball: Path, folder: Path) -> list[Path]:
     return paths
 
 
-def measure(source: Path) -> tuple[float, float, float]:
-    """Seconds to convert, seconds to tokenize, and the peak of memory in MB."""
-    with TemporaryDirectory() as text, TemporaryDirectory() as tokens:
-        objective, began = objective_of(load_recipe("speeches", Path.cwd())), time.monotonic()
-        objective.convert([source], TextFolder(Path(text)))
+def measure(source: Path, recipe: str = "speeches") -> tuple[float, float, float]:
+    """Seconds to convert, as a first run does with its screening; seconds to tokenize; and the peak of memory in MB."""
+    objective, own, peaks = objective_of(load_recipe(recipe, Path.cwd())), psutil.Process(), [0]
+    selection = Selection(screen=partial(screen, champion=None))
+
+    def look() -> None:
+        peaks.append(sum(each.memory_info().rss for each in (own, *own.children())))
+
+    with TemporaryDirectory() as folder, every(0.5, look):
+        text, began = TextFolder(Path(folder, "text")), time.monotonic()
+        make_once(text.path, lambda path: objective.convert([source], TextFolder(path), selection))
         converted = time.monotonic()
-        objective.tokenize(TextFolder(Path(text)), Path(tokens), None, None)
-        return (
-            converted - began,
-            time.monotonic() - converted,
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000,
-        )
+        make_once(Path(folder, "tokens"), lambda path: objective.tokenize(text, path, None, None))
+        peak = max(*peaks, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+        return converted - began, time.monotonic() - converted, peak / 1e6
 
 
 def main(tarball: Path) -> None:

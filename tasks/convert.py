@@ -8,13 +8,14 @@ from prefect.cache_policies import NO_CACHE
 
 from transformer.errors import require
 
-from .corpus.prepared import CONVERSION
 from .corpus.selection import Selection
 from .corpus.text_folder import TextFolder
 from .gate.admission import Admission
 from .objectives import objective_of
 from .orchestration.progress import say
 from .workspace.outputs import digest, make_once
+
+VERSION = 4  # raise it when the same source would give another corpus
 
 
 @task(cache_policy=NO_CACHE)
@@ -52,5 +53,5 @@ def _evaluation_set(admission: Admission, copies: list[Path]) -> TextFolder:
 
 def _folder_for(admission: Admission, copies: list[Path], made_with: object) -> TextFolder:
     reading = [asdict(admission.recipe.reading), asdict(admission.recipe.pairs)]
-    name = digest([copy.parent.name for copy in copies], reading, made_with, admission.forgotten.key, CONVERSION)
+    name = digest([copy.parent.name for copy in copies], reading, made_with, admission.forgotten.key, VERSION)
     return TextFolder(admission.workspace.text / name)

@@ -27,10 +27,12 @@ from .tracking.models.loading import load_model, load_with_exposure
 from .tracking.models.logged_model import log_model
 from .tracking.runs import Run
 from .tracking.training_log import TrainingLog, discard_checkpoint
+from .workspace.console import progress_bar
 
 # torch is slow to import, and a run with nothing to do never needs it.
 if TYPE_CHECKING:
     from transformer.models import AnyModel
+    from transformer.training.datasets import Tokens
 
 
 @task(cache_policy=NO_CACHE)
@@ -42,7 +44,9 @@ def train(recipe: Recipe, data: Prepared, run: Run) -> None:
             discard_checkpoint(run)
 
 
-def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: AnyModel | None = None) -> Plan:
+def plan_of(
+    recipe: Recipe, data: Prepared, run: Run, parent: AnyModel | None = None, tokens: Tokens | None = None
+) -> Plan:
     """Chosen once, so that a run goes on as it began."""
     from transformer.training.datasets import open_tokens
     from transformer.training.sizing import moved, plan_training
@@ -50,7 +54,9 @@ def plan_of(recipe: Recipe, data: Prepared, run: Run, parent: AnyModel | None = 
     if stored := run.state.plan:
         return moved(Plan.from_json(stored), recipe.training, recipe.device)
     parent = parent or (load_model(data.workspace, data.parent, "cpu") if data.parent else None)
-    plan = plan_training(open_tokens(data.tokens), recipe.model, recipe.training, recipe.budget, recipe.device, parent)
+    with progress_bar("Sizing the network", transient=True):
+        tokens = tokens or open_tokens(data.tokens)
+        plan = plan_training(tokens, recipe.model, recipe.training, recipe.budget, recipe.device, parent)
     run.update(plan=plan.as_json())
     return plan
 
@@ -65,7 +71,8 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
     log = TrainingLog(run)
     log.fetch_checkpoint()
     started = time.monotonic()  # a slow download must not eat the budget
-    plan, earlier = plan_of(recipe, data, run, parent), read_state(log.checkpoint)
+    tokens = open_tokens(data.tokens)
+    plan, earlier = plan_of(recipe, data, run, parent, tokens), read_state(log.checkpoint)
     _announce(plan, data, earlier.step)
     run.log_settings(dict(dotted({**asdict(plan), "tokenizer": asdict(recipe.tokenizer)})))
     run.log_text(explained(recipe), RECIPE)
@@ -84,7 +91,7 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
             show(now.done, f"loss {now.loss:.3f}, {timedelta(seconds=round(now.seconds_left))} left, step {now.step}")
 
         show(None, "is compiling the network first" if plan.training.compile else "")
-        model = training.train(open_tokens(data.tokens), plan, parent, report, started, log.checkpoint)
+        model = training.train(tokens, plan, parent, report, started, log.checkpoint)
         model.save(weights)
         Exposure(data.text.fingerprints(TRAIN, VALIDATION), inherited.everything()).save(weights)
         checksums.record_all(weights)

@@ -36,7 +36,7 @@ def translate(
         text: Without it, standard input is read; a terminal opens a prompt.
         n_best: Print this many translations on each line, best first, with tabs between them.
         to: For hf:google-t5/t5-small, the language: fr (the default), de or ro.
-        encoding: That of standard input, if it is not UTF-8, UTF-16 or Windows-1252.
+        encoding: That of standard input, if it is not to be detected.
     """
     from tasks.corpus.languages import base_code, code_of
 

@@ -6,8 +6,6 @@ from pathlib import Path
 from ..workspace.folders import Workspace
 from .text_folder import TextFolder
 
-CONVERSION = 4  # raise it when the same source would give another corpus
-
 
 @dataclass(frozen=True)
 class Prepared:

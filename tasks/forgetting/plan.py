@@ -61,6 +61,7 @@ class Plan:
         parents = [self.workspace.raw, self.workspace.text, self.workspace.tokens]
         parents += [self.workspace.baselines] if self.recipe.direction else []
         self.folders = [each for parent in parents for each in _folders_in(parent) if each.name not in spared]
+        self.folders += filter(Path.is_dir, self.workspace.frames.glob("*"))  # a killed run leaves its DataFrame
 
     @property
     def objective(self) -> Objective:

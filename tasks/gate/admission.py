@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ..corpus.fingerprints import union
-from ..corpus.prepared import CONVERSION
 from ..corpus.selection import Fingerprints, Selection
 from ..corpus.text_folder import TextFolder
 from ..forgetting.record import Forgotten
@@ -53,7 +52,6 @@ class Admission:
             and then.get("gate", {}).get("screen", True) == now.gate.screen
             and len(then["source"]) == len(now.source)
             and lineage.forgotten == self.forgotten.key
-            and lineage.conversion == CONVERSION
         )
 
     def selection(self, evaluation_set: TextFolder | None) -> Selection:

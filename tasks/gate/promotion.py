@@ -19,6 +19,7 @@ from ..tracking.models.damage import damage_to
 from ..tracking.models.loading import load_model
 from ..tracking.registry import Registry, Version
 from ..tracking.tags import VersionState
+from ..workspace.console import progress_bar
 from ..workspace.outputs import digest
 from .changes import Changes
 from .judging import Candidate, Champion, TestSet, judge, judge_first
@@ -53,7 +54,8 @@ def pass_through_gate(version: Version, data: Prepared, recipe: Recipe, alias_lo
     """
     registry = Registry(data.workspace, version.name)
     while not (champion := registry.champion()) or champion.number != version.number:
-        verdict = _verdict(version, champion, data, recipe)
+        with progress_bar("Judging", transient=True):
+            verdict = _verdict(version, champion, data, recipe)
         with alias_lock():
             if registry.champion() == champion:
                 _carry_out(registry, version.number, verdict, rules_of(recipe, data))

@@ -23,6 +23,7 @@ from ..corpus.text_folder import Report, TextFolder
 from ..metrics.scorecard import Scorecard, Scorer, baseline_translations, compared
 from ..metrics.tally import Tally
 from ..report.findings import Findings, Table, copying
+from ..workspace.console import progress_bar
 from ..workspace.folders import Workspace
 from .base import Evaluated, Evaluation, Objective, leaving_out_inherited
 
@@ -108,8 +109,9 @@ class Translation(Objective):
         translations, fair = translated(model, pairs, report), self.unseen(pairs, inherited)
         places = fair or range(len(pairs))
         fair_pairs, fair_translations = [pairs[n] for n in places], [translations[n] for n in places]
-        scored = self.judged(data.workspace, self.recipe.name, model, fair_pairs, fair_translations)
-        findings = self._findings(Scorecard.from_dict(scored.scorecard or {}), fair_pairs, fair_translations, data)
+        with progress_bar("Scoring", transient=True):
+            scored = self.judged(data.workspace, self.recipe.name, model, fair_pairs, fair_translations)
+            findings = self._findings(Scorecard.from_dict(scored.scorecard or {}), fair_pairs, fair_translations, data)
 
         caveat = "" if self.recipe.split.holds_out else NOTHING_HELD_OUT
         if (held_out := len(data.text.ids(self.stored_split(TEST)))) > MOST_SCORED:

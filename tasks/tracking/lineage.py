@@ -6,7 +6,7 @@ from pathlib import Path
 
 import transformer
 
-from ..corpus.prepared import CONVERSION, Prepared
+from ..corpus.prepared import Prepared
 from ..corpus.sources.addresses import public
 from ..recipes.recipe import Recipe
 from ..workspace.outputs import digest, digest_files, digest_tokenizer
@@ -33,7 +33,6 @@ def lineage_of(recipe: Recipe, data: Prepared, flow_run_id: str) -> Lineage:
         code_version=f"{version('hustings')}+{code_hash(TRANSFORMER, TASKS)}",
         prefect_flow_run_id=flow_run_id,
         forgotten=data.forgotten,
-        conversion=CONVERSION,
     )
 
 

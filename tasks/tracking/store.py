@@ -125,12 +125,16 @@ def experiment_id(workspace: Workspace, model: str) -> str:
 
 
 def has_experiment(workspace: Workspace, model: str) -> bool:
-    return not is_empty(workspace) and connect(workspace).get_experiment_by_name(EXPERIMENT_PREFIX + model) is not None
+    return _experiment(workspace, model) is not None
 
 
 def model_state(workspace: Workspace, model: str) -> ModelState:
-    experiment = None if is_empty(workspace) else connect(workspace).get_experiment_by_name(EXPERIMENT_PREFIX + model)
+    experiment = _experiment(workspace, model)
     return ModelState.from_tags(experiment.tags if experiment else {})
+
+
+def _experiment(workspace: Workspace, model: str) -> Any:
+    return None if is_empty(workspace) else connect(workspace).get_experiment_by_name(EXPERIMENT_PREFIX + model)
 
 
 def model_states(workspace: Workspace) -> dict[str, ModelState]:

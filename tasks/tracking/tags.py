@@ -54,8 +54,6 @@ class Lineage(Tags):
     prefect_flow_run_id: str = ""
     forgotten: str = ""
     """A name for all that had been forgotten when its corpus was made."""
-    conversion: int = 0
-    """The version of the rules that its corpus was read by."""
 
     @property
     def model(self) -> str:

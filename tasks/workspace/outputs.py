@@ -13,7 +13,7 @@ from pathlib import Path
 from transformer.errors import DamagedError
 from transformer.formats import checksums
 
-from .console import console
+from .console import console, progress_bar
 
 OUR_FOLDER = re.compile(r"[0-9a-f]{24}|\.partial-\w+")
 
@@ -66,7 +66,8 @@ def is_usable(folder: Path, needed: Iterable[str] = ()) -> bool:
     if not folder.exists():
         return False
     try:
-        checksums.verify(folder, needed)
+        with progress_bar("Verifying", transient=True):
+            checksums.verify(folder, needed)
     except DamagedError as error:
         console.print(f"{error.problem} Making its folder again.")
         remove(folder)
@@ -79,5 +80,6 @@ def make_once(target: Path, fill: Callable[[Path], None], needed: Iterable[str] 
     if not is_usable(target, needed):
         with scratch_folder(target.parent) as folder:
             fill(folder)
-            checksums.record_all(folder)
-            publish(folder, target)
+            with progress_bar("Saving", transient=True):
+                checksums.record_all(folder)
+                publish(folder, target)

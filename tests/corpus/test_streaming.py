@@ -48,8 +48,7 @@ def test_small_frames_change_nothing(tmp_path, monkeypatch, name):
     assert parts.pairs[300].texts == ("The café shut.", 'Le "café"\u2028ferme.')
 
 
-def test_a_text_folder_has_the_ids_hashes_and_splits_that_models_hold(tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "HASHED_AT_ONCE", 7)
+def test_a_text_folder_has_the_ids_hashes_and_splits_that_models_hold(tmp_path):
     corpus, text = build(write(tmp_path / "a.tsv", tsv(ROWS))), TextFolder(tmp_path)
     writing.write_pairs(corpus, text)
     assert [(each.id, each.texts) for each in text.entries()] == [

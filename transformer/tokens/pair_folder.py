@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -39,6 +39,7 @@ class Sentences:
 @dataclass(frozen=True)
 class PairFolder:
     path: Path
+    _mapped: dict[str, tuple[Sentences, Sentences]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def tokenizer(self) -> PairTokenizer:
         return PairTokenizer.load(self.path)
@@ -57,9 +58,11 @@ class PairFolder:
 
     def pairs(self, split: str) -> tuple[Sentences, Sentences]:
         """Sources and targets. The sources as written come first, then all of them in each casual variant."""
-        with pq.ParquetFile(self.path / f"{split}.parquet") as file:
-            order = pc.sort_indices(file.read(["id"])["id"]).to_numpy()
-            return _mapped(file, SOURCES, order), _mapped(file, ("target",), order)
+        if split not in self._mapped:  # sizing asks for them, and then training does
+            with pq.ParquetFile(self.path / f"{split}.parquet") as file:
+                order = pc.sort_indices(file.read(["id"])["id"]).to_numpy()
+                self._mapped[split] = _mapped(file, SOURCES, order), _mapped(file, ("target",), order)
+        return self._mapped[split]
 
 
 def _ahead[Item](items: Iterator[Item]) -> Iterator[Item]:

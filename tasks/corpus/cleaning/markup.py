@@ -51,8 +51,8 @@ def clean(text: str) -> str:
         parts = enumerate(map(without_markup, PREFORMATTED.split(text)))
         tidied = (part.strip("\r\n") if place % 2 else paragraphs(unwrapped(part)) for place, part in parts)
         return "\n\n".join(filter(None, tidied))
-    text = without_markup(text)
-    return paragraphs(unwrapped(text)) if is_scraped(text) else unwrapped(text)
+    text = without_markup(text).replace("\xa0", " ")
+    return paragraphs(unwrapped(text)) if is_scraped(text) else unwrapped(text).strip()
 
 
 def unescaped(text: str) -> str:

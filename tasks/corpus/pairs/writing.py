@@ -15,7 +15,6 @@ from .stored import StoredPairs
 
 COLUMNS = dict.fromkeys(["id", "split", "source", "target"], pa.string())
 BY_NAME = pl.Enum(sorted(SPLITS))
-HASHED_AT_ONCE = 200_000
 
 
 def write_pairs(corpus: PairCorpus, text: TextFolder) -> None:
@@ -44,10 +43,13 @@ def _hexadecimal(ids: pl.Series) -> pl.Series:
 
 
 def _data_hash(pairs: StoredPairs) -> str:
-    """`digest(sorted((id, split) for each pair))`, without all of that JSON in memory."""
-    hashed, ordered = hashlib.sha256(b"[["), pairs.keys.select("id", pl.col("split").cast(BY_NAME)).sort("id", "split")
-    for number, rows in enumerate(ordered.iter_slices(HASHED_AT_ONCE)):
+    """`digest(sorted((id, split) for each pair))`. To spare memory, it sorts the ids of one first digit at a time."""
+    keys = pairs.keys.select("id", pl.col("split").cast(BY_NAME))
+    digits, hashed, before = (keys["id"] // 16**15).cast(pl.UInt8), hashlib.sha256(), "[["
+    for digit in digits.unique().sort():
+        rows = keys.filter(digits == digit).sort("id", "split")
         items = rows.with_columns(_hexadecimal(rows["id"])).select(pl.format('["{}", "{}"]', "id", "split"))
-        hashed.update(f"{', ' if number else ''}{items.to_series().str.join(', ').item()}".encode())
+        hashed.update((before + items.to_series().str.join(", ").item()).encode())
+        before = ", "
     hashed.update(b"]]")
     return hashed.hexdigest()[:24]

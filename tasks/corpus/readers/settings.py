@@ -17,7 +17,7 @@ class ReadingConfig:
     """How files are read. A field is a key, a column's heading, or the number of a column that has none."""
 
     encoding: str = ""
-    """Such as shift-jis. Without it, a file is UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
+    """Such as shift-jis. Without it, each file's is detected."""
     text_field: str = ""
     """Where a document's text is, if not under a usual name."""
     speaker_field: str = ""

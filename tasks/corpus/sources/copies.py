@@ -7,7 +7,7 @@ from typing import Any
 
 from transformer.errors import require
 
-from ...workspace.console import console
+from ...workspace.console import console, progress_bar
 from ...workspace.folders import Workspace
 from ...workspace.outputs import digest, digest_files, publish, remove, scratch_folder
 from .addresses import file_name, is_path, is_url, relative, require_present
@@ -21,7 +21,8 @@ def snapshot(source: str, workspace: Workspace) -> Path:
     require_present(source)
     if is_url(source):
         return _download(source, workspace.raw)
-    copy = _copy(Path(source), workspace) if is_path(source) else _export(source, workspace.raw)
+    with progress_bar("Copying the source", transient=True):
+        copy = _copy(Path(source), workspace) if is_path(source) else _export(source, workspace.raw)
     _record(relative(source, workspace.home), copy, workspace.raw, {})
     return copy
 
