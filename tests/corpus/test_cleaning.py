@@ -41,6 +41,11 @@ WRITTEN = [
     "Item      Cost\nRope      4\nLantern   12",
     "The wind has blown the gate from off its post,\nAnd all the geese have wandered down the lane;\n"
     "The miller swears he saw the parson's ghost,\nAnd will not walk that way at night again.",
+    "The evening settles on the harbour wall,\nand one by one the boats come nodding in;\n"
+    "the gulls have had their fill, and cease to call,\nand leave the quay to rust and rope and tin.",
+    "backup: session opened by the nightly scheduler on host one\nrotate: starting on all of the compressed weekly "
+    "archives\nbackup: session closed",
+    'Each text ends with "<|endoftext|>" in that corpus.',
     "- flour, enough for two loaves and a small cake\n- butter, salted if there is none without\n"
     "- eggs, a dozen, from the farm by the crossing",
 ]

@@ -166,10 +166,7 @@ def test_a_date_that_could_be_two_days_is_not_guessed(tmp_path):
 
 
 def test_any_encoding_but_utf8_is_reported_and_a_setting_names_others(tmp_path):
-    assert (
-        "read as windows-1252: a.txt"
-        in corpus(write(tmp_path / "a.txt", "It cost £5 at the café.".encode("cp1252"))).summary()
-    )
+    assert "read as windows-1252: a.txt" in corpus(write(tmp_path / "a.txt", "café".encode("cp1252"))).summary()
     assert "read as" not in corpus(write(tmp_path / "a.txt", "café".encode("utf-8-sig"))).summary()
     assert read(write(tmp_path / "a.txt", "日本語".encode("shift-jis")), encoding="Shift_JIS")[0][3] == "日本語"
     with pytest.raises(UserError, match="not in utf-8"):

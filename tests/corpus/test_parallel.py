@@ -78,11 +78,23 @@ FORMS = {
     "crawl.tsv": tsv((f"https://a.example/{n}", f"http://b.example/{n}", *row, "0.8") for n, row in enumerate(ROWS)),
     "codes.tsv": tsv(("eng", "fra", *row, "news") for row in ROWS),
     "ids.csv": delimited((f"doc_{n}", *row, "2020-01-02") for n, row in enumerate(ROWS)),
+    "europarl.tsv": tsv((*row, "ep-07.txt", str(n), f"Ann Lee {n}") for n, row in enumerate(ROWS)),
+    "unknown headings.tsv": tsv([("sentence1", "sentence2"), *ROWS]),
+    "kaggle.csv": delimited([("English words/sentences", "French words/sentences"), *ROWS]),
+    "aligner.txt": "".join(f"{a} ||| {b}\n" for a, b in ROWS),
+    "turned.csv": delimited(
+        [
+            ("src", "tgt", "tgt_lang", "src_lang"),
+            *((*row, "fr", "en") for row in ROWS[:6]),
+            (*ROWS[6][::-1], "en", "fr"),
+        ]
+    ),
     "regions.csv": delimited([("en-US", "French (CA)"), *ROWS]),
     "flores.jsonl": "".join(json.dumps({"sentence_eng_Latn": a, "sentence_fra_Latn": b}) + "\n" for a, b in ROWS),
     "moses": {
         "KDE.en_GB-fr_FR.en_GB": EN,
         "KDE.en_GB-fr_FR.fr_FR": FR,
+        "KDE.en_GB-fr_FR.scores": "1.05\n" * 7,
         "KDE.en_GB-fr_FR.ids": "a\tb\t1\t1\n" * 7,
         "KDE.en_GB-fr_FR.xml": '<?xml version="1.0"?><cesAlign/>',
     },
@@ -146,6 +158,10 @@ def test_the_languages_choose_among_many(tmp_path):
     assert read(write(tmp_path / "a.tmx", memory), **EN_FR) == ROWS
     project = {"de/app.po": catalogue([("Hello", "Hallo")], "de"), "fr/app.po": catalogue(ROWS), "app.pot": ""}
     assert read(write(tmp_path / "locale", project), **EN_FR) == ROWS
+    release = {"a.de-en.tsv": "Ja\tYes\n", "a.en-fr.en": EN, "a.en-fr.fr": FR, "a.en-ru.en": "Yes", "a.en-ru.ru": "Да"}
+    assert read(write(tmp_path / "release", release), **EN_FR) == ROWS
+    rows = [*(("eng", "fra", *row) for row in ROWS), ("eng", "deu", "Yes", "Ja")]
+    assert read(write(tmp_path / "rows.tsv", tsv(rows)), **EN_FR) == ROWS
 
 
 def test_without_languages_a_corpus_still_goes_one_way(tmp_path):
@@ -186,6 +202,8 @@ REFUSED = [
     ({"a.tmx": tmx([[("en", "Yes"), ("sw", "Ndiyo")]])}, "found en, sw, but not both of en and fr"),
     ({"a.po": catalogue(ROWS, "de")}, "not both of en and fr"),
     ({"a.tmx": tmx([[("en", "<hi>" * 300 + "</hi>" * 300), ("fr", "Oui")]])}, "depth"),
+    ({"a.txt": "It froze early, they said.\nWe left, at last.\nSo it was, then.\n"}, "does not have two columns"),
+    ({"a.en-de.tsv": tsv(ROWS)}, "found en, de, but not both of en and fr"),
     ({"a.pdf": "%PDF-1.4"}, "a.pdf is a PDF, which holds no pairs"),
 ]
 

@@ -35,6 +35,7 @@ ONE_DOCUMENT = {
         *(["Harbour Board", *LINES[start : start + 3], f"- {start} -"] for start in range(0, 9, 3)), LINES[9:]
     ),
     "download": pdf(LINES),
+    "spaced.pdf": pdf([*textwrap.wrap(ONE, 71), "", *textwrap.wrap(TWO, 71)]),
     "minutes.docx": word(ONE, "", body=INSERTED),
     "papers.zip": zipped({"minutes": word(ONE, TWO), "README": "Hello"}),
     "chat.json": json.dumps([{"role": "user", "content": ONE}, {"role": "assistant", "content": TWO}]),
@@ -87,6 +88,11 @@ TWO_DOCUMENTS = {
     "sharegpt.json": json.dumps(
         [{"conversations": [{"from": "human", "value": a}, {"from": "gpt", "value": b}]} for a, b in TURNS]
     ),
+    "named.json": json.dumps(
+        [{"conversations": [{"from": "Ann", "value": a}, {"from": "Bo", "value": b}]} for a, b in TURNS]
+    ),
+    "pandas.json": json.dumps({"text": dict(enumerate(TEXTS))}),
+    "lines.txt": json_lines({"text": text} for text in TEXTS),
     "export.json": json.dumps({"messages": [{"from": "Ann", "text": text} for text in TEXTS]}),
 }
 

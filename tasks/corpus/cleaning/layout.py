@@ -3,9 +3,11 @@
 import re
 from itertools import pairwise
 
-NARROWEST, WIDEST = 36, 160  # characters; verse is narrower, and a paragraph on a line is wider
+NARROWEST, WIDEST = 36, 160  # characters; a longer line is a paragraph
+VERSE = 55  # characters, in the longest of the usual metres
+MANY_BREAKS = 10
 FULL = 0.8  # of the width. In a proportional font, full lines differ in length by this much.
-MOSTLY_FULL, MID_SENTENCE = 0.7, 0.4  # the shares of its breaks that show a text to be wrapped
+MOSTLY_FULL, MID_SENTENCE = 0.7, 0.3  # the shares of its breaks that show a text to be wrapped
 ITEM = re.compile(r"\s*([-*•–>|]|\(?\d{1,3}[.)]|\(?[a-z]\))\s")
 SENTENCE_END = re.compile(r"""[.!?:。！？]['"’”)\]」]*$""")
 UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
@@ -30,10 +32,7 @@ def unwrapped(text: str) -> str:
     breaks = [(line, after) for line, after in pairwise(lines) if line and after]
     lengths = sorted(len(line) for line, _ in breaks)
     width = lengths[int(0.9 * len(lengths))] if lengths else 0
-    if not NARROWEST <= width <= WIDEST:
-        return text
-    full = [each for each in breaks if _is_full(*each, width)]
-    if len(full) < MOSTLY_FULL * len(breaks) or sum(_goes_on(*each) for each in full) < MID_SENTENCE * len(breaks):
+    if not (NARROWEST <= width <= WIDEST and _looks_wrapped(text, breaks, width)):
         return text
 
     words, pieces = set(re.findall(r"\w+", text.lower())), [lines[0]]
@@ -47,6 +46,18 @@ def unwrapped(text: str) -> str:
         else:
             pieces += ["" if UNSPACED.match(line[-1]) else " ", after.lstrip()]
     return "".join(pieces)
+
+
+def _looks_wrapped(text: str, breaks: list[tuple[str, str]], width: int) -> bool:
+    """Verse, logs and commands may have lines of about one length too, but seldom of just the length that would fit."""
+    unended = [(line, after) for line, after in breaks if not SENTENCE_END.search(line[-10:])]
+    has_sentences = bool(re.search(r"[.!?]['\"’”)]?(\s|$)|[。！？]", text))
+    full = [each for each in unended if _is_full(*each, width, FULL if has_sentences and width > VERSE else 1)]
+    return (
+        (has_sentences or len(breaks) >= MANY_BREAKS)
+        and len(full) >= MOSTLY_FULL * len(unended)
+        and sum(_goes_on(*each) for each in full) >= MID_SENTENCE * len(breaks)
+    )
 
 
 def _is_full(line: str, after: str, width: int, share: float = FULL) -> bool:

@@ -11,9 +11,11 @@ BLOCK_BYTES = 2**21
 # chardet knows a hundred encodings. It errs less among those that people use.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "iso8859-2", "koi8-r"),
-    *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("iso8859-2", "koi8-r", "cp866", "cp874", "mac-roman"),
+    *("gb18030", "big5", "cp932", "euc-jp", "iso2022-jp-2", "cp949"),
 )
+PRIORS: dict[str | None, float] = {"cp1252": 1.4}  # English with one accented name is nearly a tie
 SOUND_BYTES = 2  # continuation bytes for each stray one. Text in another encoding has fewer that pass for UTF-8.
 STRAY_BYTES = "hustings-stray-bytes"
 
@@ -57,11 +59,15 @@ def decode(name: str, data: bytes, encoding: str = "", note: Callable[[str], Non
 def _encoding_of(name: str, data: bytes) -> str:
     # One stray byte rules UTF-8 out for chardet, which then takes Russian for KOI8-R and Japanese for Arabic.
     text = data.decode(errors="replace")
-    if b"\0" not in data and len(data) - len(text) >= SOUND_BYTES * text.count("\ufffd"):
+    has_signs_of_another = b"\0" in data or b"\x1b$B" in data  # UTF-16, or ISO-2022-JP
+    if not has_signs_of_another and len(data) - len(text) >= SOUND_BYTES * text.count("\ufffd"):
         return "utf-8"
     import chardet  # slow to load, and most corpora never need it
 
-    found = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    guesses = chardet.detect_all(
+        data, ignore_threshold=True, max_bytes=len(data), include_encodings=ENCODINGS, compat_names=False
+    )
+    found = max(guesses, key=lambda each: each["confidence"] * PRIORS.get(each["encoding"], 1))["encoding"]
     if found is None:
         raise UserError(f"{name} is not text, nor in a format that Hustings reads. If it is text, name its `encoding`.")
     return found

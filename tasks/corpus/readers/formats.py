@@ -146,4 +146,6 @@ def _text_format(name: str, start: str, named: Format | None) -> Format:
         return named
     if named is None and re.match(r'\s*(\{\s*"|\[\s*[{\["\]])', start):
         return Format.JSON
+    if re.match(r'\s*\{\s*"[^\n]*\}\s*\n\s*\{\s*"', start):  # JSON Lines, whatever its name
+        return Format.JSON
     return shown or named or Format.TEXT

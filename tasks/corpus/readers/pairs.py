@@ -25,6 +25,7 @@ from .settings import PairConfig
 
 # Beside aligned files, such a file says where each of their lines came from.
 SIDECAR = re.compile(r"(?<![^\W_])(ids?|docids?|meta|metadata|scores?|domains?|urls?)(?![^\W_])[^/]*$", re.I)
+MONOLINGUAL = re.compile(r"(^|/)train\.[a-z]{2}$")  # IWSLT adds one, for a language model
 
 Group = dict[str, Unpacked]
 """Files that are aligned, by label; or one file by itself."""
@@ -47,11 +48,9 @@ class PairReader:
                         yield batch
                         report((behind + share * size) / (total + 1))
                 except OtherLanguages as error:
-                    (file, *others) = group.values()
-                    if others or _format_of(file) not in TRANSLATIONS:
-                        raise
-                    refusals.append(error)  # a project keeps a catalogue for each of its languages
-                    self.ledger.drop("in other languages", file.name)
+                    refusals.append(error)  # a release or a project often has files for each of its languages
+                    for file in group.values():
+                        self.ledger.drop("in other languages", file.name)
                 behind += size
             if groups and len(refusals) == len(groups):
                 raise refusals[0]
@@ -67,17 +66,20 @@ class PairReader:
                 by_stem[reading.stem].setdefault(reading.label, file)
         # Tatoeba's fra.txt and deu.txt are named after one language each, and hold two.
         by_stem = {stem: each for stem, each in by_stem.items() if not all(map(_is_tabbed, each.values()))}
-        has_aligned = any(len(group) > 1 for group in by_stem.values())
+        aligned_names = [file.name for group in by_stem.values() if len(group) > 1 for file in group.values()]
+        has_talks = any("train.tags." in name for name in aligned_names)
 
         groups: list[Group] = []
         for file in files:
             reading = readings.get(file)
-            if reading and (group := by_stem.get(reading.stem)):
+            group = by_stem.get(reading.stem, {}) if reading else {}
+            is_extra = (aligned_names and SIDECAR.search(file.name)) or (has_talks and MONOLINGUAL.search(file.name))
+            if reading and (len(group) > 1 or (group and not is_extra)):
                 if file is next(iter(group.values())):
                     groups.append(group)
                 elif file is not group[reading.label]:
                     self._second_of_its_name(file, group[reading.label], reading.label)
-            elif ABOUT.search(file.name) or not _may_hold_pairs(file) or (has_aligned and SIDECAR.search(file.name)):
+            elif ABOUT.search(file.name) or not _may_hold_pairs(file) or is_extra:
                 self.ledger.drop("not a corpus file", file.name)
             else:
                 groups.append({"": file})
@@ -107,7 +109,7 @@ class PairReader:
         order = sorted(group, key=lambda each: (role_in(group[each].name) != "src", base_code(each) != "en", each))
         labels = self.fields.by_label(order, names) or self.fields.by_label(order, names, are_languages=True)
         if labels is None:
-            raise UserError(f"Which of {names} is the source, and which the target? {REMEDY}.")
+            raise UserError(f"Which of {names} is the source, and which the target? {REMEDY}, or the languages.")
         for label in (each for each in group if each not in labels):
             self.ledger.drop("not a corpus file", group[label].name)
         return {label: group[label] for label in labels}
@@ -123,27 +125,32 @@ class PairReader:
         if found.format in TRANSLATIONS:
             return tabled(translations_in(found), self.fields, self.ledger, are_languages=True)
         if found.format in (Format.TEXT, Format.SEGMENTS, Format.SUBTITLES):
-            start = next(found.blocks)
-            is_a_side = found.format is not Format.TEXT or labelled([found.name], self.fields)[0]
-            is_among_sides = len(files) > 1 and not _has_even_columns(start)
-            if (is_a_side or is_among_sides) and start.strip() and not _has_columns(found, start, self.fields):
-                raise _no_partner(found.name, files)
-            found = Opened(found.file, Format.DELIMITED, chain([start], found.blocks))
+            found = self._as_a_table(found, files)
         require(
             found.format in RECORDS, f"{found.name} is {found.format}, which holds no pairs that Hustings can read."
         )
         return tabled(tables_in(found, self.fields.is_header, self.ledger), self.fields, self.ledger)
 
+    def _as_a_table(self, found: Opened, files: list[Unpacked]) -> Opened:
+        start = next(found.blocks)
+        blocks: Iterator[str] = chain([start], found.blocks)
+        lines = [line for line in start[:2000].split("\n")[:10] if line.strip()]
+        if lines and all(" ||| " in line for line in lines[: max(1, len(lines) - 1)]):  # as fast_align takes them
+            blocks = (block.replace("\t", " ").replace(" ||| ", "\t") for block in blocks)
+        elif lines and not (found.format is Format.TEXT and _has_columns(start, lines, self.fields)):
+            if len(files) > 1 or found.format is not Format.TEXT or labelled([found.name], self.fields)[0]:
+                raise _no_partner(found.name, files)
+            raise UserError(
+                f"{found.name} does not have two columns. Put a tab between a sentence and its translation."
+            )
+        return Opened(found.file, Format.DELIMITED, blocks)
 
-def _has_columns(found: Opened, start: str, fields: PairFields) -> bool:
-    """Prose has commas, so without a tab only a header shows a table."""
-    rows = [re.split("[,;|]", line.replace('"', "")) for line in start[:2000].split("\n")[:10]]
-    return found.format is Format.TEXT and (_is_mostly_tabbed(start[:10_000]) or any(map(fields.is_header, rows)))
 
-
-def _has_even_columns(start: str) -> bool:
-    lines = [line for line in start[:2000].split("\n")[:-1] if line.strip()]
-    return any(all(separator in line for line in lines) for separator in ",;|")
+def _has_columns(start: str, lines: list[str], fields: PairFields) -> bool:
+    """Prose has commas and semicolons too, but with a space after each."""
+    has_header = any(fields.is_header(re.split("[,;|]", line.replace('"', ""))) for line in lines)
+    are_separated = all(re.search(r"[,;][^\s\d]|\|", line) for line in lines[: max(1, len(lines) - 1)])
+    return _is_mostly_tabbed(start[:10_000]) or has_header or are_separated
 
 
 def _no_partner(name: str, files: list[Unpacked]) -> UserError:

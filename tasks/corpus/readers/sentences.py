@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from ..languages import CODES
 
 MOSTLY = 0.8
-FEWEST_LABELS = 5  # a column of labels has each at least this often, on average
+FEWEST_LABELS = 3  # a column of labels has each at least this often, on average
 LANGUAGE = rf"(?:{'|'.join(code for code in CODES if len(code) <= 3)}|[a-z]{{3}}(?=_))(?:[_-][A-Za-z]{{2,4}})*"
-SCORES, NUMBERS, IDS = "scores", "numbers", "ids"
+NUMBERS, IDS, LANGUAGE_CODES = "numbers", "ids", "language codes"
 PATTERNS = {
-    SCORES: re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?"),
+    "scores": re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?"),
     NUMBERS: re.compile(r"[-+#]?\d[\d.,:/TZ+%-]*( \d\d?:[\d:]+)?"),
     "web addresses": re.compile(r"(https?://|www\.)\S+"),
     "file names": re.compile(r"[\w./\\-]+\.[a-z][a-z\d]{1,4}", re.ASCII),
-    "language codes": re.compile(rf"(\S+\t)?{LANGUAGE}([\t ]{LANGUAGE})*"),
+    LANGUAGE_CODES: re.compile(rf"(\S+\t)?{LANGUAGE}([\t ]{LANGUAGE})*"),
     IDS: re.compile(r"(?=\D*\d)[\w.:#/<>\t-]+", re.ASCII),
     "attributions": re.compile(r"CC.BY.*"),
 }

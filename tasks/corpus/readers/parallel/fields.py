@@ -18,6 +18,10 @@ ROLES = (
 )
 ROLE_NAMES = {role for roles in ROLES for role in roles}
 FILLERS = re.compile(r"(?<![^\W_])(text|sentences?|words?|phrase)(?![^\W_])")
+NAME_WORDS = 4
+TWO_LANGUAGES = re.compile(
+    r"(?<![^\W_])([a-z]{2,3}(?:_[A-Z][A-Za-z]+)?)[-_2]([a-z]{2,3}(?:_[A-Z][A-Za-z]+)?)(?![^\W_])"
+)
 REMEDY = "Set source_field and target_field"
 
 Sides = tuple[str, str]
@@ -67,14 +71,14 @@ class PairFields:
             return sides
         if sides := _find(self.named, fields, languages) or _find_roles(fields):
             return sides
-        if any(self.named) and len(languages) > (0 if are_languages and self._lacks_both(languages) else 1):
-            raise OtherLanguages(_not_both(name, fields, self.named))
+        if any(self.named):
+            matches = [len(_matching(each, languages)) for each in self.named]
+            if len(languages) > 1 or (languages and are_languages and not any(matches)):
+                kind = UserError if all(matches) else OtherLanguages  # one of them may match several
+                raise kind(_not_both(name, fields, self.named))
         if len(languages) == 1 and len(fields) == 2 and are_languages:
             return self._beside_a_role(fields, languages, name)
         return self._as_before(languages, name) if len(languages) == 2 else None
-
-    def _lacks_both(self, languages: dict[str, str]) -> bool:
-        return not any(_matching(each, languages) for each in self.named)
 
     def _beside_a_role(self, fields: Sequence[str], languages: dict[str, str], name: str) -> Sides:
         """A catalogue gives only the language of its translations. Its originals are taken to be in the other."""
@@ -89,7 +93,7 @@ class PairFields:
         (first, source), (second, target) = languages.items()
         if not self._found:
             self._found = source, target
-            self.ledger.note(f"found {first}, then {second}")
+            self.ledger.note(f"found {source}, then {target}")
             return first, second
         if sides := _find(self._found, (), languages):
             return sides
@@ -97,6 +101,14 @@ class PairFields:
             f"{name} is in {source} and {target}, but other files are in {' and '.join(self._found)}. "
             "Set source_language and target_language."
         )
+
+    def goes_forwards(self, languages: Sides, name: str) -> bool | None:
+        """Whether a row in these languages has its source first. It is None if they are not those wanted."""
+        tags = {"first": tag_of(languages[0]), "second": tag_of(languages[1])}
+        if not all(tags.values()) or tags["first"] == tags["second"]:
+            return True
+        sides = _find(self.named, (), tags) if any(self.named) else self._as_before(tags, name)
+        return sides[0] == "first" if sides else None
 
     def in_table(self, table: Table, are_languages: bool = False) -> Sides:
         sides = self.by_label(table.fields, table.name, are_languages)
@@ -119,19 +131,20 @@ class PairFields:
         usual = [each for each, cells in columns.items() if 2 * table.cells(each).count(None) <= len(table)]
         kinds = {each: instead_of_sentences(columns[each]) for each in usual if "".join(columns[each]).strip()}
         fields = [each for each, kind in kinds.items() if not kind]
+        words = {each: sum(len(cell.split()) for cell in columns[each]) / len(table) for each in fields}
+        if len(fields) > 2 and (longest := sorted(words.values()))[-3] < min(NAME_WORDS, longest[-2] / 2):
+            fields = [each for each in fields if words[each] >= longest[-2]]  # the others are names and the like
         if len(fields) == 3 and fields == table.fields == ["1", "2", "3"] and not table.name.lower().endswith(".csv"):
-            self.ledger.note("left out the third column", table.name)
             fields.pop()
         if len(fields) != 2:
             others = "".join(f" Column {each} holds {kind}." for each, kind in list(kinds.items())[:5] if kind)
             raise UserError(
                 f"{table.name} does not have two columns of sentences, but {table.listing()}.{others} {REMEDY}."
             )
-        for field, kind in kinds.items():
-            if kind and field < fields[1]:
-                self.ledger.note(f"left out column {field}, which holds {kind}", table.name)
+        for field in (each for each in kinds if each not in fields):
+            self.ledger.note(f"left out column {field}, which holds {kinds[field] or 'other text'}", table.name)
 
-        first, second = fields
+        first, second = self._as_its_name_says(table.name, fields)
         if self.named.count("en") == 1:  # Tatoeba has English first, whichever way it is to be used
             english, other = (first, second) if self.named[0] == "en" else (second, first)
             if englishness(columns[other]) > 2 * englishness(columns[english]) + 1:
@@ -140,9 +153,23 @@ class PairFields:
             self.ledger.note(f"took column {first} for {self.named[0]}, and {second} for {self.named[1]}")
         return first, second
 
+    def _as_its_name_says(self, name: str, columns: list[str]) -> Sides:
+        """The columns of news.de-en.tsv are in those languages."""
+        spelt = reversed(TWO_LANGUAGES.findall(name.rpartition("/")[2]))
+        both = next((each for each in spelt if all(map(self.language_in, each)) and each[0] != each[1]), None)
+        if not both or not (sides := self.by_label(both, name)):
+            return columns[0], columns[1]
+        return columns[both.index(sides[0])], columns[both.index(sides[1])]
+
+    def looks_like_headings(self, cells: Sequence[str]) -> bool:
+        """Of a first row whose headings do not tell the sides apart, as `sentence1` and `sentence2` do not."""
+        names = [heading(cell) for cell in cells]
+        is_known = any(self._is_heading(name) or FILLERS.fullmatch(name.rstrip("_ 0123456789")) for name in names)
+        return is_known and all(len(name) > 3 and re.fullmatch(r"[\w-]+( [\w-]+)?", name) for name in names)
+
 
 def _bare(name: str) -> str:
-    return FILLERS.sub("", name).strip(" _-") or name
+    return FILLERS.sub("", name).strip(" _-/") or name
 
 
 def _find(wanted: Sides, fields: Sequence[str], languages: dict[str, str]) -> Sides | None:

@@ -8,7 +8,7 @@ from ...cleaning.markup import unescaped
 from ..formats import Opened
 
 MOST_CHARACTERS = 100 * 2**20
-AROUND = "doc|docno|text|p|hl|h1|chapter|speaker|mteval|srcset|refset|tstset"
+AROUND = "doc|docno|text|p|hl|h1|headline|dateline|chapter|speaker|mteval|srcset|refset|tstset"
 LABELS = "url|keywords|speaker|talkid|title|description|reviewer|translator|docno"
 # A line that is only a tag, or a label between two. wikiextractor leaves a > in a title as it is.
 TAG_LINE = re.compile(rf"""\s*+(<(\?xml|/?({AROUND}))\b([^<>]*|.*")>|<(?P<label>{LABELS})\b.*</(?P=label)>)\s*""", re.I)

@@ -1,6 +1,7 @@
 """Pairs from tables, with a row for each."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, compress, groupby
 from operator import attrgetter
 
@@ -8,7 +9,7 @@ from transformer.errors import require
 
 from ...ledger import Ledger
 from ..records.tables import Table
-from ..sentences import instead_of_sentences
+from ..sentences import LANGUAGE_CODES, instead_of_sentences
 from .batches import Batch, split_named_in
 from .fields import PairFields, Sides
 
@@ -21,12 +22,20 @@ def tabled(tables: Iterable[Table], fields: PairFields, ledger: Ledger, are_lang
         first = next(larger)
         sides = fields.in_table(first, are_languages)
         usual = [each for each in first.fields if 2 * first.cells(each).count(None) <= len(first) or each in sides]
+        codes = [] if any(map(fields.language_in, sides)) or are_languages else _language_columns(first)
+        if (
+            sides[0].isdigit()
+            and len(first) > 1
+            and fields.looks_like_headings([first.text(each, 0) for each in sides])
+        ):
+            first = _without(first, [0], "a header", ledger)
         for table in chain([first], larger):
             require(
                 are_languages or not table.columns.keys().isdisjoint(sides),
                 f"{table.origin(0)} and those after it lack the fields {sides[0]} and {sides[1]}, which others have.",
             )
-            yield _batch(_without_overflow(table, usual, ledger), sides)
+            whole = _without(table, _overflowing(table, usual), "too many cells", ledger)
+            yield _batch(_in_the_languages(whole, sides, codes, fields, ledger) if codes else whole, sides)
 
 
 def _batch(table: Table, sides: Sides) -> Batch:
@@ -47,14 +56,41 @@ def _gathered(parts: Iterable[Table]) -> Iterator[Table]:
         yield Table.joined(waiting)
 
 
-def _without_overflow(table: Table, usual: list[str], ledger: Ledger) -> Table:
+def _overflowing(table: Table, usual: list[str]) -> list[int]:
     """A row has more cells than usual where a sentence holds the separator."""
-    extras = [table.texts(field) for field in table.fields if field.isdigit() and field not in usual]
-    if not extras:
+    extras = zip(*(table.texts(each) for each in table.fields if each.isdigit() and each not in usual), strict=True)
+    return [
+        place
+        for place, row in enumerate(extras)
+        if any(each.strip() and not instead_of_sentences([each]) for each in row)
+    ]
+
+
+def _language_columns(table: Table) -> list[str]:
+    """The two that give each row's languages, if it has such. They are in the order of the sentences' columns."""
+    plain = [each for each in table.fields if not table.is_nested(each)]
+    codes = [each for each in plain if instead_of_sentences(table.texts(each)[:100]) == LANGUAGE_CODES]
+    codes.sort(key=lambda field: field.startswith(("t", "ref")))  # tgt_lang goes after src_lang
+    return codes if len(codes) == 2 else []
+
+
+def _in_the_languages(table: Table, sides: Sides, codes: list[str], fields: PairFields, ledger: Ledger) -> Table:
+    """Rows in other languages are dropped, and those that go the other way are turned."""
+    languages = list(zip(*map(table.texts, codes), strict=True))
+    is_forwards = {both: fields.goes_forwards(both, table.name) for both in dict.fromkeys(languages)}
+    first, second = map(table.texts, sorted(sides, key=int) if all(map(str.isdigit, sides)) else sides)
+    rows = [(a, b) if is_forwards[both] else (b, a) for a, b, both in zip(first, second, languages, strict=True)]
+    turned = replace(table, columns=table.columns | dict(zip(sides, zip(*rows, strict=True), strict=False)))
+    others = [place for place, both in enumerate(languages) if is_forwards[both] is None]
+    return _without(turned, others, "in other languages", ledger)
+
+
+def _without(table: Table, places: list[int], reason: str, ledger: Ledger) -> Table:
+    if not places:
         return table
-    rows = zip(*extras, strict=True)
-    is_whole = [all(instead_of_sentences([cell]) for cell in row if cell.strip()) for row in rows]
-    for place in (place for place, whole in enumerate(is_whole) if not whole):
-        ledger.drop("too many cells", table.origin(place))
-    columns = {field: list(compress(cells, is_whole)) for field, cells in table.columns.items()}
-    return Table(table.name, dict(columns), list(compress(table.numbers, is_whole)), table.unit)
+    stays = [True] * len(table)
+    for place in places:
+        ledger.drop(reason, table.origin(place))
+        stays[place] = False
+    columns = {field: list(compress(cells, stays)) for field, cells in table.columns.items()}
+    return Table(table.name, dict(columns), list(compress(table.numbers, stays)), table.unit)

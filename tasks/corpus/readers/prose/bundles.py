@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from ...cleaning.markup import unescaped
 from ..parallel.segments import TAG_LINE, starts_with_a_tag_line
 
-END_OF_TEXT = "<|endoftext|>"
+# Between quotes it is only spoken of, as in a tokenizer's code.
+END_OF_TEXT = re.compile(r"""<\|(?:(?<!["'`]<\|)(?:end|start)oftext\|>|(?:end|start)oftext\|>(?!["'`]))""")
 # wikiextractor, WMT and IWSLT open a document with <doc>, and IWSLT's older files with <url>.
 DOC, URL = (re.compile(rf"^[ \t]*(?=<{name}[ >])", re.I | re.M) for name in ("doc", "url"))
 SEGMENT_TAG = re.compile(r"[ \t]*</?seg\b[^<>]*>[ \t]*", re.I)
@@ -19,8 +20,8 @@ def documents_in(text: str, is_tagged: bool = False) -> Iterator[tuple[str, str,
             lines = (SEGMENT_TAG.sub("", line) for line in part.split("\n") if not TAG_LINE.fullmatch(line))
             if body := unescaped("\n".join(lines)).strip():
                 yield _labelled("title", part), _labelled("speaker", part), body
-    elif END_OF_TEXT in text:
-        yield from (("", "", part.strip()) for part in text.split(END_OF_TEXT) if part.strip())
+    elif END_OF_TEXT.search(text):
+        yield from (("", "", part.strip()) for part in END_OF_TEXT.split(text) if part.strip())
     else:
         yield "", "", text
 

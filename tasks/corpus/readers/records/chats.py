@@ -1,6 +1,7 @@
 """Chats, as OpenAI's `messages` or ShareGPT's `conversations`."""
 
 from typing import Any
+from unicodedata import normalize
 
 FIELDS = ("messages", "conversations", "conversation")
 SPEAKING = ("user", "assistant", "human", "gpt", "model", "bot")
@@ -8,10 +9,14 @@ INSTRUCTING = ("system", "developer", "tool", "function", "function_call", "obse
 
 
 def is_chat(value: Any) -> bool:
-    """A table of speeches may have a role and a content too, so only a chat's own roles count."""
     if not (isinstance(value, list) and value and all(isinstance(turn, dict) for turn in value)):
         return False
-    return _role(value[0]) in (*SPEAKING, *INSTRUCTING) and not value[0].keys().isdisjoint(("content", "value"))
+    return any(keys <= value[0].keys() for keys in ({"role", "content"}, {"from", "value"}))
+
+
+def is_a_turn(record: Any) -> bool:
+    """A table of speeches may have a role and a content too, so outside a chat's field only its usual roles count."""
+    return is_chat([record]) and _role(record) in (*SPEAKING, *INSTRUCTING)
 
 
 def said_and_instructed(chat: list[dict[str, Any]]) -> tuple[str, str]:
@@ -22,7 +27,7 @@ def said_and_instructed(chat: list[dict[str, Any]]) -> tuple[str, str]:
 
 
 def _role(turn: dict[str, Any]) -> str:
-    return str(turn.get("role") or turn.get("from")).lower()
+    return normalize("NFKC", str(turn.get("role") or turn.get("from"))).strip(" .:").lower()
 
 
 def _text(content: Any) -> str:

@@ -98,7 +98,7 @@ class DocumentFields:
             if chat and not text:
                 yield Record(origin, self._said_in(chat, origin), *labels, is_plain_text=True)
                 continue
-            for part in [each for each in text.split(END_OF_TEXT) if each.strip()] or [""]:
+            for part in [each for each in END_OF_TEXT.split(text) if each.strip()] or [""]:
                 yield Record(origin, "" if _is_missing(part) else part, *labels)
 
     def _said_in(self, chat: list[dict[str, object]], origin: str) -> str:

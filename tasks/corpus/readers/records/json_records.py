@@ -23,7 +23,7 @@ def json_records(name: str, blocks: Iterator[str], is_header: Callable[[list[str
             continue
         items = text.items()
         for first in islice(items, 1):
-            if chats.is_chat([first]):
+            if chats.is_a_turn(first):
                 yield {chats.FIELDS[0]: [first, *items]}
             elif isinstance(first, str):  # a row
                 yield [first, *items]
@@ -33,7 +33,12 @@ def json_records(name: str, blocks: Iterator[str], is_header: Callable[[list[str
 
 def _unwrapped(name: str, value: Any, is_header: Callable[[list[str]], bool]) -> list[Any]:
     """The records of a wrapper such as {"Items": [...]}; or else the value as one record."""
-    if not isinstance(value, dict) or list not in map(type, value.values()):
+    if not isinstance(value, dict):
+        return [value]
+    kinds = set(map(type, value.values()))
+    if kinds == {dict} and is_header(list(value)) and all(map(str.isdigit, rows := next(iter(value.values())))):
+        return [{key: column.get(row) for key, column in value.items()} for row in rows]  # as pandas writes by default
+    if list not in kinds:
         return [value]
     has_a_chat = any(chats.is_chat(item) for key, item in value.items() if key.lower() in chats.FIELDS)
     if has_a_chat or is_header([key for key, item in value.items() if isinstance(item, str)]):
