@@ -124,7 +124,8 @@ def build_corpus(
         documents = []
         for document in (each for path in sources for each in _read(path, reading, selection.forgotten, spool, ledger)):
             documents.append(document)
-            show(None, f"{len(documents):,} documents")
+            if len(documents) % 20 == 0:
+                show(None, f"{len(documents):,} documents")
         documents = list(_unreserved(documents, selection.reserved, ledger))
         documents = list(compress(documents, selection.screened(Listed(documents), ledger)))
         show(None, f"{len(documents):,} documents: finding copies")

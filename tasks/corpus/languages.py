@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from unicodedata import normalize
 
 from langcodes import Language, tag_is_valid
 
@@ -46,7 +47,8 @@ def base_code(tag: str) -> str:
 @lru_cache(10_000)
 def tag_of(name: str) -> str:
     """One spelling for a language with any script and region: pt-br for pt_BR, en-latn for eng_Latn. Or nothing."""
-    if not re.fullmatch(r"[^\W\d_]+(( \(|[_-])([a-z]{2}|[a-z]{4}|\d{3})\)?){0,2}", name := name.strip().lower()):
+    name = normalize("NFKC", name).strip().lower()
+    if not re.fullmatch(r"[^\W\d_]+(( ?\(|[ _-])([a-z]{2}|[a-z]{4}|\d{3})\)?){0,2}", name):
         return CODES.get(name, "")
     language, *subtags = re.findall(r"[^\W_]+", name)
     code = code_of(language)

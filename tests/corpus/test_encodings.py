@@ -43,7 +43,7 @@ def test_a_stray_byte_spoils_nothing_around_it(tmp_path, language):
     assert read(path)[0][3] == f"{TEXTS[language][:-1]} café\n{TEXTS[language]}"
 
 
-@pytest.mark.parametrize("text", ["café", "naïve", "it’s", "già", "Ångström paid £5.", "Müller and Señor Paz"])
+@pytest.mark.parametrize("text", ["café", "It’s a naïve plan.", "già", "Ångström paid £5.", "Müller and Señor Paz"])
 def test_a_few_words_are_taken_for_windows_1252(text):
     assert decode("a", text.encode("cp1252")) == text
 

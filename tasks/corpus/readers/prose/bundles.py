@@ -10,7 +10,7 @@ from ..parallel.segments import TAG_LINE, starts_with_a_tag_line
 END_OF_TEXT = re.compile(r"""<\|(?:(?<!["'`]<\|)(?:end|start)oftext\|>|(?:end|start)oftext\|>(?!["'`]))""")
 # wikiextractor, WMT and IWSLT open a document with <doc>, and IWSLT's older files with <url>.
 DOC, URL = (re.compile(rf"^[ \t]*(?=<{name}[ >])", re.I | re.M) for name in ("doc", "url"))
-SEGMENT_TAG = re.compile(r"[ \t]*</?seg\b[^<>]*>[ \t]*", re.I)
+SEGMENT_TAG = re.compile(r"((?<![ \t])[ \t]++)?</?seg\b[^<>]*>[ \t]*", re.I)
 
 
 def documents_in(text: str, is_tagged: bool = False) -> Iterator[tuple[str, str, str]]:

@@ -24,5 +24,5 @@ def parquet_records(file: File) -> Iterator[dict[str, Any]]:
                 size += batch.nbytes
                 require(size <= MOST_BYTES, f"{file.name} unpacks to over {MOST_BYTES >> 30} GB. Split it.")
                 yield from batch.to_pylist()
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
         raise UserError(f"{file.name} is cut short or damaged ({brief(error)}). Fetch or save it again.") from None
