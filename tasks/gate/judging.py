@@ -3,9 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any
-
-from transformer.protocol import Model
+from typing import TYPE_CHECKING, Any
 
 from ..corpus.fingerprints import Hashes, found_in, share_found, union
 from ..corpus.prepared import Prepared
@@ -20,6 +18,9 @@ from .comparison import Comparison, Texts
 from .near_copies import one_sided
 from .record import ANOTHER_CORPUS, Record
 from .verdict import REMEDY, Evidence, Verdict, decide
+
+if TYPE_CHECKING:
+    from transformer.protocol import Model
 
 SAMPLED = 500
 MOST_COPIED = 0.8  # past this, the few that are left are likelier to be missed copies than a fair test
