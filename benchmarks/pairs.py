@@ -14,6 +14,11 @@ from .scale import measure
 MILLION = 1_000_000
 NAMES = 300_000  # about as many rare words as a million sentences of news have
 COPIES, UNTRANSLATED = 0.03, 0.002
+# OpusFilter's second process starts only by forking, which is no longer Python's default.
+FORKING = (
+    "import multiprocessing, runpy, sys; multiprocessing.set_start_method('fork'); "
+    "runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+)
 
 
 def write_pairs(work: Path, count: int, folder: Path) -> Path:
@@ -52,13 +57,11 @@ def opusfilter_steps(source: Path, out: Path, jobs: int) -> dict:
 def race(work: Path, source: Path, out: Path, turns: int) -> None:
     """Both from the command line, start-up included. OpusFilter gets its better number of processes."""
     commands = {"ours": [sys.executable, "-m", "hustings", "convert", source, "--pairs", "--text"]}
+    programs = peer_programs(work, "opusfilter")
+    opusfilter = [programs / "python", "-c", FORKING, programs / "opusfilter"]
     for jobs in (1, 2):
         (out / f"{jobs}.yaml").write_text(json.dumps(opusfilter_steps(source, out, jobs)), encoding="utf-8")
-        commands[f"{jobs} jobs"] = [
-            peer_programs(work, "opusfilter") / "opusfilter",
-            "--overwrite",
-            out / f"{jobs}.yaml",
-        ]
+        commands[f"{jobs} jobs"] = [*opusfilter, "--overwrite", out / f"{jobs}.yaml"]
 
     def run(name: str) -> float:
         with (out / name).open("wb") as file:

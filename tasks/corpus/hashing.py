@@ -4,7 +4,7 @@ This file imports only the standard library, so that the processes that run it s
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b, sha256
 from itertools import pairwise
 from json.encoder import encode_basestring_ascii as quoted
@@ -13,6 +13,7 @@ ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum()
 ALL_BUT_LINE_FEEDS = ASCII_PUNCTUATION.replace(b"\n", b"")
 TYPOGRAPHIC_PUNCTUATION = re.compile(rb"\xe2\x80.")  # U+2000 to U+203F: dashes, curly quotes
 JAPANESE_MARKS = "。、！？「」\u3000\u00a0"
+PAIRS_AT_ONCE = 200  # so few stay in the processor's cache, and are often all ASCII
 
 Column = tuple[bytes, bytes]
 """Texts end to end in UTF-8, and their edges as 64-bit integers."""
@@ -50,11 +51,19 @@ def sentence_digests(sentences: Sequence[str]) -> bytes:
     return b"".join(hashes)
 
 
-def pair_keys(*sides: Column) -> tuple[bytes, bytes, bytes, bytes]:
+def pair_keys(sources: Column, targets: Column) -> tuple[bytes, ...]:
     """The digests of the pairs, of their sources, of their targets, and for their draws."""
-    sources, targets = (
-        [data[start:end].decode() for start, end in pairwise(memoryview(edges).cast("q"))] for data, edges in sides
-    )
+    parts = map(_keys, _texts(*sources), _texts(*targets), strict=True)
+    return tuple(map(b"".join, zip(*parts, strict=True)))
+
+
+def _texts(data: bytes, edges: bytes) -> Iterator[list[str]]:
+    places = memoryview(edges).cast("q")
+    for first in range(0, len(places) - 1, PAIRS_AT_ONCE):
+        yield [data[start:end].decode() for start, end in pairwise(places[first : first + PAIRS_AT_ONCE + 1])]
+
+
+def _keys(sources: list[str], targets: list[str]) -> tuple[bytes, ...]:
     first, second = sentence_digests(sources), sentence_digests(targets)
     # The smaller hash comes first, so that the direction changes nothing.
     both = zip(memoryview(first).cast("Q"), memoryview(second).cast("Q"), strict=True)

@@ -131,11 +131,12 @@ class Translation(Objective):
         (sources, references), systems = _sides(pairs[picks]), {OURS: translations[picks]}
         if card.scores_of(baseline):
             systems[baseline] = baseline_translations(data.workspace, baseline, languages, sources, self.recipe.device)
+        targets = batched(data.text.texts(TRAIN, "target"), SENTENCES_AT_ONCE, strict=False)  # one by one is slow
         return Findings(
             Table("Scores", list(card.rows()), "\n".join(card.footnotes())),
             [by_length(systems, references, languages[1])],
             best_and_worst(sources, systems, references),
-            copying(systems[OURS], references, data.text.texts(TRAIN, "target")),
+            copying(systems[OURS], references, map(" ".join, targets)),
         )
 
     def judged(

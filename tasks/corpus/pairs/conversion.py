@@ -1,6 +1,7 @@
 """From sources to a corpus of pairs: read, drop copies, and split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,11 +45,15 @@ class PairCorpus:
         return (row for frame in self.pairs.frames() for row in frame.select(*SIDES, "split").iter_rows(named=True))
 
     def as_json(self) -> Iterator[str]:
-        return (frame.select(*SIDES, "split").write_ndjson() for frame in self.pairs.frames())
+        return self._written(lambda frame: frame.select(*SIDES, "split").write_ndjson())
 
     def as_text(self) -> Iterator[str]:
         lines = pl.format("{}\t{}\n", *(pl.col(side).str.replace_all(ODD_SPACING, " ") for side in SIDES))
-        return (frame.select(lines.str.join()).item() for frame in self.pairs.frames())
+        return self._written(lambda frame: frame.select(lines.str.join()).item())
+
+    def _written(self, write: Callable[[pl.DataFrame], str]) -> Iterator[str]:
+        with ThreadPoolExecutor(2) as threads:
+            yield from threads.map(write, self.pairs.frames(), buffersize=3)
 
 
 def read_pairs(sources: Sequence[Path], config: PairConfig, encoding: str, ledger: Ledger) -> StoredPairs:

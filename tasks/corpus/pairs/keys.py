@@ -13,7 +13,7 @@ import pyarrow as pa
 from ..hashing import Column, pair_keys
 from ..splits import draws_from
 
-FRAMES_ALONE = 2  # for so few, starting the other processes would take longer
+FEWEST_FRAMES = 3  # for fewer, starting the other processes would take longer
 IDLE_SECONDS = 30  # after which a worker ends, even if this process was killed
 MOST_WORKERS = 4  # reading cannot feed more
 
@@ -21,14 +21,14 @@ MOST_WORKERS = 4  # reading cannot feed more
 def with_keys(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """Each with the columns id, source_hash, target_hash and draw."""
     frames, workers = iter(frames), min(MOST_WORKERS, loky.cpu_count())
-    for frame in islice(frames, FRAMES_ALONE):
-        yield _joined(frame, pair_keys(*_sides(frame)))
-    if (following := next(frames, None)) is None:
+    first = list(islice(frames, FEWEST_FRAMES))
+    if len(first) < FEWEST_FRAMES:
+        yield from (_joined(frame, pair_keys(*_sides(frame))) for frame in first)
         return
     # The standard library's processes would run a user's script again, and its interpreters break torch's autograd.
     with loky.ProcessPoolExecutor(workers, timeout=IDLE_SECONDS) as pool:
         waiting: deque[tuple[pl.DataFrame, Future]] = deque()
-        for frame in chain([following], frames):
+        for frame in chain(first, frames):
             waiting.append((frame, pool.submit(pair_keys, *_sides(frame))))
             if len(waiting) > 2 * workers:
                 oldest, keys = waiting.popleft()
@@ -43,7 +43,7 @@ def _sides(frame: pl.DataFrame) -> Iterator[Column]:
         yield data.to_pybytes(), edges[8 * texts.offset : 8 * (texts.offset + len(texts) + 1)].to_pybytes()
 
 
-def _joined(frame: pl.DataFrame, keys: tuple[bytes, bytes, bytes, bytes]) -> pl.DataFrame:
+def _joined(frame: pl.DataFrame, keys: tuple[bytes, ...]) -> pl.DataFrame:
     ids, sources, targets, draws = keys
     return frame.with_columns(
         id=np.frombuffer(ids, ">u8").astype(np.uint64),  # so that ids sort as their hexadecimal digits do

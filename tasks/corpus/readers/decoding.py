@@ -44,11 +44,14 @@ def decode_blocks(file: File, encoding: str, note: Callable[[str], None]) -> Ite
 
 def decode(name: str, data: bytes, encoding: str = "", note: Callable[[str], None] = lambda note: None) -> str:
     """The text, with Unix line ends. `note` hears of any encoding but UTF-8."""
-    used = codecs.lookup(encoding or _encoding_of(name, data)).name
+    text = data.decode(errors="replace")
+    used = codecs.lookup(encoding or _encoding_of(name, data, text)).name
     try:
-        text = data.decode(used, "strict" if encoding or used != "utf-8" else STRAY_BYTES).removeprefix("\ufeff")
+        if used != "utf-8" or "\ufffd" in text:
+            text = data.decode(used, "strict" if encoding or used != "utf-8" else STRAY_BYTES)
     except UnicodeError:
         raise UserError(f"{name} is not in {used}. Name its `encoding`.") from None
+    text = text.removeprefix("\ufeff")
     require("\0" not in text, f"{name} has NUL bytes among its text. Remove them, or name its `encoding`.")
     if not used.startswith("utf-8"):
         note(f"read as {used.replace('cp125', 'windows-125')}")
@@ -56,11 +59,10 @@ def decode(name: str, data: bytes, encoding: str = "", note: Callable[[str], Non
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 
-def _encoding_of(name: str, data: bytes) -> str:
+def _encoding_of(name: str, data: bytes, as_utf8: str) -> str:
     # One stray byte rules UTF-8 out for chardet, which then takes Russian for KOI8-R and Japanese for Arabic.
-    text = data.decode(errors="replace")
     has_signs_of_another = b"\0" in data or b"\x1b$B" in data  # UTF-16, or ISO-2022-JP
-    if not has_signs_of_another and len(data) - len(text) >= SOUND_BYTES * text.count("\ufffd"):
+    if not has_signs_of_another and len(data) - len(as_utf8) >= SOUND_BYTES * as_utf8.count("\ufffd"):
         return "utf-8"
     import chardet  # slow to load, and most corpora never need it
 

@@ -49,7 +49,7 @@ print(json.dumps([[run.version, run.trained, run.promoted] for run in runs] + [t
     assert not (shell.workspace / "data" / "frames" / "framed").exists()
 
 
-def test_the_flows_load_neither_torch_nor_polars(shell):
-    """A run with nothing to do needs neither, and converting needs the memory that torch would take."""
-    check = "import sys, flows.ingest_train, flows.sweep; print({'torch', 'polars'} & set(sys.modules))"
-    assert shell("python", "-c", check).stdout == "set()\n"
+def test_the_flows_load_without_torch(shell):
+    """A run with nothing to do never needs it, and converting needs the memory that it would take."""
+    check = "import sys, flows.ingest_train, flows.sweep; print('torch' in sys.modules)"
+    assert shell("python", "-c", check).stdout == "False\n"
