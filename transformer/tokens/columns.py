@@ -1,6 +1,7 @@
 """Tokenize whole columns of sentences. Much text has few distinct words, so each is encoded once and looked up."""
 
 from collections.abc import Callable
+from itertools import batched, compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from .casual import bare, unfinished
 from .pair_tokenizer import END, PairTokenizer
 
 ROWS = pa.list_(pa.int32())
-MOST_KEPT = 300_000  # words; the commonest are soon back after the table is emptied
+MOST_KEPT = 700_000  # words; the commonest are soon back after the table is emptied
+ENCODED_AT_ONCE = 2000
 
 
 class Pieces(NamedTuple):
@@ -34,10 +36,15 @@ class Memo:
         """Each one's rows, without END."""
         if len(self._places) > MOST_KEPT:
             self._places, self._rows = {}, self._rows[:0]
-        new = [piece for piece in distinct if piece not in self._places]
-        self._places.update(zip(new, range(len(self._rows), len(self._rows) + len(new)), strict=True))
-        self._rows = pa.concat_arrays([self._rows, pa.array([rows[:-1] for rows in self._encode(new)], ROWS)])
-        return self._rows.take(np.fromiter(map(self._places.__getitem__, distinct), np.int64))
+        places = np.fromiter(map(self._places.get, distinct, repeat(-1)), np.int64)
+        is_new = places < 0
+        places[is_new] = len(self._rows) + np.arange(is_new.sum())
+        new = list(compress(distinct, is_new.tolist()))
+        self._places.update(zip(new, places[is_new].tolist(), strict=True))
+        # A few at a time, or the garbage collector would search all of their lists again and again.
+        encoded = (pa.array(self._encode(list(some)), ROWS) for some in batched(new, ENCODED_AT_ONCE))
+        self._rows = pa.concat_arrays([self._rows, *map(_without_end, encoded)])
+        return self._rows.take(places)
 
 
 class ColumnEncoder:
@@ -77,14 +84,19 @@ class ColumnEncoder:
         return Pieces(numbered.dictionary.to_pylist(), numbered.indices.to_numpy(), edges)
 
     def _source_rows(self, pieces: Pieces) -> pa.Array:
-        """The opening pieces have rows of their own, which go after the others'."""
-        starts, places = pieces.edges[:-1], pieces.places.copy()
-        openings, numbers = np.unique(places[starts], return_inverse=True)
-        places[starts] = len(pieces.distinct) + numbers
-        opening_rows = self._opening([pieces.distinct[place] for place in openings.tolist()])
-        # Where a piece is a whole sentence, each is an opening.
-        others = self._source(pieces.distinct) if self._by_word else pa.nulls(len(pieces.distinct), ROWS)
-        return _joined(pa.concat_arrays([others, opening_rows]), pieces._replace(places=places))
+        is_opening = np.zeros(len(pieces.places), bool)
+        is_opening[pieces.edges[:-1]] = True
+        # A piece that both opens a sentence and comes later in one has two sets of rows.
+        places = pieces.places + is_opening * len(pieces.distinct)
+        is_used = np.bincount(places, minlength=2 * len(pieces.distinct)) > 0
+        later, openings = (list(compress(pieces.distinct, half.tolist())) for half in np.split(is_used, 2))
+        rows = pa.concat_arrays([self._source(later), self._opening(openings)])
+        return _joined(rows, pieces._replace(places=(is_used.cumsum() - 1)[places]))
+
+
+def _without_end(rows: pa.ListArray) -> pa.ListArray:
+    offsets = rows.offsets.to_numpy() - np.arange(len(rows) + 1, dtype=np.int32)
+    return pa.ListArray.from_arrays(offsets, rows.values.filter(pc.not_equal(rows.values, END)))
 
 
 def _joined(rows: pa.ListArray, pieces: Pieces) -> pa.ListArray:
