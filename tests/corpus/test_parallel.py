@@ -8,6 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from tasks.corpus.pairs.conversion import build_pairs
+from tasks.corpus.readers.settings import PairConfig
+from tasks.corpus.splits import SplitConfig
 from transformer.errors import UserError
 
 from ..files import LFS_POINTER, delimited, write
@@ -178,6 +181,13 @@ def test_without_languages_a_corpus_still_goes_one_way(tmp_path):
 def test_a_held_out_file_never_goes_into_training(tmp_path, word, split):
     files = {"train.tsv": tsv(pairs(50, skip=10)), f"{word}.en": EN, f"{word}.fr": FR}
     assert [pair.texts for pair in build(write(tmp_path / "c", files)).pairs if pair.split == split] == ROWS
+
+
+def test_two_sources_may_have_files_of_the_same_names(tmp_path):
+    more = {"all.en": "Good day.", "all.fr": "Bonjour."}
+    sources = [write(tmp_path / "a", {"all.en": EN, "all.fr": FR}), write(tmp_path / "b", more)]
+    corpus = build_pairs(sources, PairConfig(**EN_FR), SplitConfig())
+    assert [pair.texts for pair in corpus.pairs] == [*ROWS, tuple(more.values())]
 
 
 def test_a_missing_value_is_no_translation(tmp_path):

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
@@ -13,22 +12,16 @@ from transformer.errors import UserError, require
 from ..languages import base_code
 from ..ledger import Ledger
 from ..sources.unpacked import Unpacked, unpacked
-from .formats import ABOUT, RECORDS, TRANSLATIONS, Format, Opened, format_named, format_shown, opened
+from .formats import ABOUT, RECORDS, TRANSLATIONS, Format, Opened, opened
 from .parallel.aligned import aligned
 from .parallel.batches import Batch
 from .parallel.fields import REMEDY, OtherLanguages, PairFields
+from .parallel.groups import Group, groups_of, is_mostly_tabbed
 from .parallel.partners import labelled, role_in
 from .parallel.tabled import ROWS_AT_ONCE, tabled
 from .parallel.translations import translations_in
 from .records.tables import tables_in
 from .settings import PairConfig
-
-# Beside aligned files, such a file says where each of their lines came from.
-SIDECAR = re.compile(r"(?<![^\W_])(ids?|docids?|meta|metadata|scores?|domains?|urls?)(?![^\W_])[^/]*$", re.I)
-MONOLINGUAL = re.compile(r"(^|/)train\.[a-z]{2}$")  # IWSLT adds one, for a language model
-
-Group = dict[str, Unpacked]
-"""Files that are aligned, by label; or one file by itself."""
 
 
 class PairReader:
@@ -38,7 +31,7 @@ class PairReader:
     def read(self, sources: Sequence[Path], report: Callable[[float], None] = lambda _: None) -> Iterator[Batch]:
         """Aligned files may come from separate sources. `report` hears what share of the bytes is read."""
         with unpacked(sources) as files:
-            groups = self._groups(files)
+            groups = groups_of(files, self.fields, self.ledger)
             total, behind = sum(file.size for group in groups for file in group.values()), 0
             refusals = []
             for group in groups:
@@ -54,43 +47,6 @@ class PairReader:
                 behind += size
             if groups and len(refusals) == len(groups):
                 raise refusals[0]
-
-    def _groups(self, files: list[Unpacked]) -> list[Group]:
-        if len(files) == 1:
-            return [{"": files[0]}]
-        sides = [file for file in files if not ABOUT.search(file.name) and _may_be_a_side(file)]
-        readings = dict(zip(sides, labelled([file.name for file in sides], self.fields), strict=True))
-        by_stem: dict[str, Group] = defaultdict(dict)
-        for file, reading in readings.items():
-            if reading:
-                by_stem[reading.stem].setdefault(reading.label, file)
-        # Tatoeba's fra.txt and deu.txt are named after one language each, and hold two.
-        by_stem = {stem: each for stem, each in by_stem.items() if not all(map(_is_tabbed, each.values()))}
-        aligned_names = [file.name for group in by_stem.values() if len(group) > 1 for file in group.values()]
-        has_talks = any("train.tags." in name for name in aligned_names)
-
-        groups: list[Group] = []
-        for file in files:
-            reading = readings.get(file)
-            group = by_stem.get(reading.stem, {}) if reading else {}
-            is_extra = (aligned_names and SIDECAR.search(file.name)) or (has_talks and MONOLINGUAL.search(file.name))
-            if reading and (len(group) > 1 or (group and not is_extra)):
-                if file is next(iter(group.values())):
-                    groups.append(group)
-                elif file is not group[reading.label]:
-                    self._second_of_its_name(file, group[reading.label], reading.label)
-            elif ABOUT.search(file.name) or not _may_hold_pairs(file) or is_extra:
-                self.ledger.drop("not a corpus file", file.name)
-            else:
-                groups.append({"": file})
-        return groups
-
-    def _second_of_its_name(self, file: Unpacked, first: Unpacked, label: str) -> None:
-        require(
-            role_in(file.name) != role_in(first.name),
-            f"{first.name} and {file.name} would both be the {label} side of the same pairs. Rename one of them.",
-        )
-        self.ledger.drop("not a corpus file", file.name)  # WMT has each side as a source, and as a reference
 
     def _batches(self, group: Group, files: list[Unpacked]) -> Iterator[tuple[Batch, float]]:
         """Each with the share of the group that has been read."""
@@ -150,7 +106,7 @@ def _has_columns(start: str, lines: list[str], fields: PairFields) -> bool:
     """Prose has commas and semicolons too, but with a space after each."""
     has_header = any(fields.is_header(re.split("[,;|]", line.replace('"', ""))) for line in lines)
     are_separated = all(re.search(r"[,;][^\s\d]|\|", line) for line in lines[: max(1, len(lines) - 1)])
-    return _is_mostly_tabbed(start[:10_000]) or has_header or are_separated
+    return is_mostly_tabbed(start[:10_000]) or has_header or are_separated
 
 
 def _no_partner(name: str, files: list[Unpacked]) -> UserError:
@@ -162,29 +118,3 @@ def _no_partner(name: str, files: list[Unpacked]) -> UserError:
         f"{name} has one side only, and its name does not pair it with {nearest} or any other file. "
         "Name the two alike but for their languages, as train.en and train.fr are; or remove it."
     )
-
-
-def _format_of(file: Unpacked) -> Format | None:
-    named = format_named(file.name)
-    if named in (*RECORDS, Format.HTML):
-        return named
-    # Only ASCII matters here, which without its zero bytes UTF-16 spells as any other encoding does.
-    return format_shown(file.start.replace(b"\0", b"").replace(b"\r", b"").decode("ascii", "ignore")) or named
-
-
-def _may_be_a_side(file: Unpacked) -> bool:
-    return _format_of(file) in (None, Format.TEXT, Format.SEGMENTS, Format.SUBTITLES)
-
-
-def _may_hold_pairs(file: Unpacked) -> bool:
-    if format := _format_of(file):
-        return format in (*RECORDS, *TRANSLATIONS, Format.TEXT, Format.SEGMENTS)
-    return _is_tabbed(file)
-
-
-def _is_tabbed(file: Unpacked) -> bool:
-    return _format_of(file) in (None, Format.TEXT) and _is_mostly_tabbed(file.start.decode("latin-1"))
-
-
-def _is_mostly_tabbed(text: str) -> bool:
-    return text.count("\t") > len(re.findall(r"[^\r\n\0]\0?[\r\n]", text)) / 2
