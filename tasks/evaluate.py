@@ -1,4 +1,4 @@
-"""Stage 5: scores on the whole test split, samples, and findings for the report."""
+"""Stage 5: scores on the test split, samples, and findings for the report."""
 
 import json
 from dataclasses import asdict
@@ -54,7 +54,7 @@ def _evaluate(recipe: Recipe, data: Prepared, run: Run) -> None:
 
 @task(cache_policy=NO_CACHE)
 def validate(recipe: Recipe, data: Prepared, run: Run) -> None:
-    """A sweep's trial is scored on the whole validation split instead. Only the winner sees the test split."""
+    """A sweep's trial is scored on the validation split instead. Only the winner sees the test split."""
     if run.state.validated:
         return
     with running(run), run.weights() as weights:

@@ -18,6 +18,10 @@ def paragraphs(text: str) -> str:
     return "\n\n".join(" ".join(words) for line in text.splitlines() if (words := line.split()))
 
 
+def ends_a_sentence(line: str) -> bool:
+    return bool(SENTENCE_END.search(line[-10:]))
+
+
 def is_scraped(text: str) -> bool:
     """A web page that lost its tags has a spare space before each paragraph, or where its source's lines ended."""
     first, *later = [line for line in text.split("\n") if line.strip()] or [""]
@@ -50,7 +54,7 @@ def unwrapped(text: str) -> str:
 
 def _looks_wrapped(text: str, breaks: list[tuple[str, str]], width: int) -> bool:
     """Verse, logs and commands may have lines of about one length too, but seldom of just the length that would fit."""
-    unended = [(line, after) for line, after in breaks if not SENTENCE_END.search(line[-10:])]
+    unended = [(line, after) for line, after in breaks if not ends_a_sentence(line)]
     has_sentences = bool(re.search(r"[.!?]['\"’”)]?(\s|$)|[。！？]", text))
     full = [each for each in unended if _is_full(*each, width, FULL if has_sentences and width > VERSE else 1)]
     return (
@@ -67,13 +71,13 @@ def _is_full(line: str, after: str, width: int, share: float = FULL) -> bool:
 
 def _goes_on(line: str, after: str) -> bool:
     start = after.lstrip()[0]
-    return start.isalpha() and not start.isupper() and not SENTENCE_END.search(line[-10:])
+    return start.isalpha() and not start.isupper() and not ends_a_sentence(line)
 
 
 def _is_wrapped(line: str, after: str, width: int) -> bool:
     if ITEM.match(after) and not (line[-1].isalpha() and _is_full(line, after, width, 1)):
         return False
-    if SENTENCE_END.search(line[-10:]):  # it may end a paragraph, so it must be quite full and the next not indented
+    if ends_a_sentence(line):  # it may end a paragraph, so it must be quite full and the next not indented
         return _is_full(line, after, width, 0.95) and _indent(after) <= _indent(line)
     return _is_full(line, after, width) or (_goes_on(line, after) and len(line) > width / 2)
 

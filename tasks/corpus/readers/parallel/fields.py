@@ -127,8 +127,7 @@ class PairFields:
 
     def _by_place(self, table: Table) -> Sides:
         columns = {each: table.texts(each) for each in table.fields if each != "split" and not table.is_nested(each)}
-        # A column that few rows have is the overflow of a sentence with the separator in it.
-        usual = [each for each, cells in columns.items() if 2 * table.cells(each).count(None) <= len(table)]
+        usual = filter(table.is_usual, columns)
         kinds = {each: instead_of_sentences(columns[each]) for each in usual if "".join(columns[each]).strip()}
         fields = [each for each, kind in kinds.items() if not kind]
         words = {each: sum(len(cell.split()) for cell in columns[each]) / len(table) for each in fields}

@@ -21,7 +21,7 @@ def tabled(tables: Iterable[Table], fields: PairFields, ledger: Ledger, are_lang
         larger = _gathered(parts)
         first = next(larger)
         sides = fields.in_table(first, are_languages)
-        usual = [each for each in first.fields if 2 * first.cells(each).count(None) <= len(first) or each in sides]
+        usual = [each for each in first.fields if first.is_usual(each) or each in sides]
         codes = [] if any(map(fields.language_in, sides)) or are_languages else _language_columns(first)
         if (
             sides[0].isdigit()

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from transformer.errors import UserError, brief, require
 
-from ...cleaning.layout import SENTENCE_END, paragraphs, unwrapped
+from ...cleaning.layout import ends_a_sentence, paragraphs, unwrapped
 from ...ledger import Ledger, visible_length
 from ...sources.archives import File
 from ..records.tables import encodable
@@ -94,7 +94,7 @@ def _with_blank_lines(page: list[Line]) -> Iterator[str]:
     usual = median_low([step for step in steps if step > 0] or [0])
     yield from (line.text for line in page[:1])
     for (above, line), step in zip(pairwise(page), steps, strict=True):
-        is_indented = step > 0 and line.x > above.x + INDENT and SENTENCE_END.search(above.text[-10:])
+        is_indented = step > 0 and line.x > above.x + INDENT and ends_a_sentence(above.text)
         yield f"\n{line.text}" if step > GAP * usual or is_indented else line.text
 
 
@@ -105,6 +105,6 @@ def _without_running_heads(pages: list[list[Line]]) -> Iterator[list[Line]]:
     counts = Counter(text for each in edges for text in set(each.values()))
     fewest = max(2, 0.4 * len(pages))
     for page, ordered, edge in zip(pages, downwards, edges, strict=True):
-        gone = {line for line, text in edge.items() if counts[text] >= fewest and not SENTENCE_END.search(text[-10:])}
+        gone = {line for line, text in edge.items() if counts[text] >= fewest and not ends_a_sentence(text)}
         gone |= {line for line in (*ordered[:1], *ordered[-1:]) if PAGE_NUMBER.fullmatch(line.text)}
         yield [line for line in page if line not in gone]

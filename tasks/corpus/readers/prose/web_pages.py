@@ -5,7 +5,7 @@ from typing import Any
 
 from transformer.errors import require
 
-from ...cleaning.markup import BLOCK_ELEMENTS
+from ...cleaning.markup import BLOCK_ELEMENTS, CELL_ELEMENTS
 from ..formats import Opened
 
 MOST_CHARACTERS = 50 * 2**20
@@ -43,7 +43,7 @@ def _paragraphs(root: Any) -> Iterator[str]:
             yield " ".join("".join(pieces).split())
             pieces = []
         if event == "end":
-            pieces.append((" " if element.tag in ("td", "th") else "") + (element.tail or ""))
+            pieces.append((" " if element.tag in CELL_ELEMENTS else "") + (element.tail or ""))
         elif element.tag == "pre":
             yield "".join(element.itertext()).strip("\n")
             walk.skip_subtree()

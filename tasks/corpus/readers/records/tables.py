@@ -55,6 +55,10 @@ class Table:
     def cells(self, field: str) -> Sequence[Any]:
         return self.columns.get(field) or [None] * len(self)
 
+    def is_usual(self, field: str) -> bool:
+        """A column that few rows have is the overflow of a sentence with the separator in it."""
+        return 2 * self.cells(field).count(None) <= len(self)
+
     def is_nested(self, field: str) -> bool:
         return any(isinstance(cell, list | dict) for cell in self.cells(field))
 
