@@ -13,6 +13,7 @@ SOURCES = {
     "shakespeare": "shakespeare/input.txt",
     "speeches": "speeches/miller_center_speeches.tgz",
     "multi30k": "multi30k",
+    "heine": "heine",
 }
 
 

@@ -79,10 +79,7 @@ def _interfaces(terminal: Terminal, work: Path, scale: float) -> None:
         times = terminal.timed("-m", "hustings", *small), terminal.timed("-m", "hustings", *large, typed=typed)
         show(title, "; ".join(f"{each:.1f} s" for each in times))
 
-    plain = ["--set", "baseline=", "--set", "bertscore=false"]
-    terminal.hustings(
-        "ingest-train", "multi30k", "--source", source_of("multi30k", work), "--minutes", scale / 2, *plain
-    )
+    terminal.hustings("ingest-train", "multi30k", "--source", source_of("multi30k", work), "--minutes", scale / 2)
     sources = [row["source"] for row in rows(work / "tokens" / "multi30k", "validation")[:1000]]
     speeches = [row["text"] for row in rows(work / "tokens" / "speeches", "validation")]
     texts = [terminal.home / name for name in ("small.txt", "large.txt")]

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from transformer.errors import UserError, require
 
-Model = Annotated[str, Parameter(help="NAME for its champion, NAME@alias, NAME/3, an exported folder, or hf:gpt2.")]
+Model = Annotated[str, Parameter(help="NAME for its champion, NAME@alias, NAME/3, a folder, or hf:OWNER/NAME.")]
 Source = Annotated[str, Parameter(help="A URL, a file, an archive or a folder.")]
 Device = Annotated[str, Parameter(help="auto, cpu, mps, cuda or cuda:N.")]
 AsJson = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]

@@ -32,8 +32,8 @@ def ingest_train(
         return connected_flow(workspace, "ingest_train")(**parameters_for(workspace, chosen), force=force)
 
 
-def load(model: str, device: str = "auto") -> AnyModel:
-    """NAME for its champion, NAME@alias, NAME/3, an exported folder, or hf:gpt2."""
+def load(model: str, device: str = "auto", languages: tuple[str, str] = ("", "")) -> AnyModel:
+    """NAME for its champion, NAME@alias, NAME/3, a folder, or hf:OWNER/NAME, to which `languages` give a direction."""
     from tasks.tracking.models.loading import load_model
 
-    return load_model(Workspace.current(), str(model), device)
+    return load_model(Workspace.current(), str(model), device, languages)

@@ -10,7 +10,7 @@ from transformer.errors import DamagedError
 
 from .corpus.prepared import Prepared
 from .corpus.splits import VALIDATION
-from .objectives import objective_of
+from .objectives import COMPARED_TOKENS, objective_of, scored_tokens
 from .objectives.base import Evaluation
 from .orchestration.flow_run import running
 from .orchestration.progress import say, shared_progress_bar
@@ -42,7 +42,7 @@ def _evaluate(recipe: Recipe, data: Prepared, run: Run) -> None:
     with run.weights() as weights:
         model, exposure = load_with_exposure(data.workspace, str(weights), recipe.device)
     with shared_progress_bar("Evaluating") as show:
-        evaluation, record, findings = objective_of(recipe).evaluate(
+        evaluation, record, findings = objective_of(recipe, scored_tokens(run)).evaluate(
             model, data, exposure.inherited, lambda done: show(done, "on the test split")
         )
     run.log_text(json.dumps(record), SCORES)
@@ -58,7 +58,8 @@ def validate(recipe: Recipe, data: Prepared, run: Run) -> None:
     if run.state.validated:
         return
     with running(run), run.weights() as weights:
-        objective = objective_of(recipe)
+        # Trials may have different plans, and must be scored on the same texts.
+        objective = objective_of(recipe, COMPARED_TOKENS if scored_tokens(run) else 0)
         examples = objective.examples(data.text, VALIDATION)
         _, metrics = objective.score(load_model(data.workspace, str(weights), recipe.device), examples)
         run.log_metrics({f"validation_{name}": value for name, value in metrics.items()})

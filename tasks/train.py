@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
@@ -23,8 +23,8 @@ from .recipes.recipe import Recipe, dotted
 from .tracking.artifacts import RECIPE, WEIGHTS
 from .tracking.models.corpora import log_contents
 from .tracking.models.exposure import Exposure
-from .tracking.models.loading import load_model, load_with_exposure
 from .tracking.models.logged_model import log_model
+from .tracking.models.parents import load_parent
 from .tracking.runs import Run
 from .tracking.training_log import TrainingLog, discard_checkpoint
 from .workspace.console import progress_bar
@@ -53,7 +53,7 @@ def plan_of(
 
     if stored := run.state.plan:
         return moved(Plan.from_json(stored), recipe.training, recipe.device)
-    parent = parent or (load_model(data.workspace, data.parent, "cpu") if data.parent else None)
+    parent = parent or load_parent(data, recipe)[0]
     with progress_bar("Sizing the network", transient=True):
         tokens = tokens or open_tokens(data.tokens)
         plan = plan_training(tokens, recipe.model, recipe.training, recipe.budget, recipe.device, parent)
@@ -67,14 +67,14 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
     from transformer.training.datasets import open_tokens
     from transformer.training.loop import Progress
 
-    parent, inherited = load_with_exposure(data.workspace, data.parent, "cpu") if data.parent else (None, Exposure())
+    parent, inherited = load_parent(data, recipe)
     log = TrainingLog(run)
     log.fetch_checkpoint()
     started = time.monotonic()  # a slow download must not eat the budget
     tokens = open_tokens(data.tokens)
     plan, earlier = plan_of(recipe, data, run, parent, tokens), read_state(log.checkpoint)
     _announce(plan, data, earlier.step)
-    run.log_settings(dict(dotted({**asdict(plan), "tokenizer": asdict(recipe.tokenizer)})))
+    run.log_settings(_settings(plan, recipe, parent))
     run.log_text(explained(recipe), RECIPE)
     run.log_file(data.text.facts_file)
     log_contents(run, data.text)
@@ -92,6 +92,9 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
 
         show(None, "is compiling the network first" if plan.training.compile else "")
         model = training.train(tokens, plan, parent, report, started, log.checkpoint)
+        if model is parent:
+            say(f"Training did not improve on {data.parent}, so this is that model, unchanged.")
+            run.update(is_parent=True)
         model.save(weights)
         Exposure(data.text.fingerprints(TRAIN, VALIDATION), inherited.everything()).save(weights)
         checksums.record_all(weights)
@@ -99,6 +102,18 @@ def _train(recipe: Recipe, data: Prepared, run: Run) -> None:
         log.finish()
         objective = objective_of(recipe)
         log_model(run, weights, objective.OPTIONS, objective.EXAMPLE)
+
+
+def _settings(plan: Plan, recipe: Recipe, parent: AnyModel | None) -> dict[str, Any]:
+    """A pretrained model has its origin in place of a design and a tokenizer."""
+    from transformer.pretrained.network import PretrainedNetwork
+    from transformer.training.tuning_plan import CHANGEABLE
+
+    settings = asdict(plan)
+    if parent and isinstance(parent.network, PretrainedNetwork):
+        settings["model"] = {name: settings["model"][name] for name in CHANGEABLE}
+        return dict(dotted(settings | {"pretrained": asdict(parent.network.base.origin)}))
+    return dict(dotted(settings | {"tokenizer": asdict(recipe.tokenizer)}))
 
 
 def _announce(plan: Plan, data: Prepared, step: int) -> None:

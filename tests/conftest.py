@@ -1,5 +1,6 @@
 """What every test shares. The tests of `transformer` need nothing here but pytest and hypothesis."""
 
+import functools
 import os
 import tempfile
 from pathlib import Path
@@ -34,3 +35,25 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.xdist_group("shared"))
         elif "pipeline" in item.path.parts or item.path.name == "test_readme.py":
             item.add_marker(pytest.mark.xdist_group("own"))
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    """Gives the folder of a tiny pretrained model of an architecture. Tests only read it."""
+    pytest.importorskip("peft")
+    from .repositories import TRANSLATORS, causal_repository, translator_repository
+
+    @functools.cache
+    def folder_of(kind):
+        make = translator_repository if kind in TRANSLATORS else causal_repository
+        return make(tmp_path_factory.mktemp(kind), kind)
+
+    return folder_of
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs an NVIDIA GPU")

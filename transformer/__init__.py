@@ -7,16 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .exports import export
     from .fitting import fit, fit_translator
     from .maps import attention_maps
     from .models import load
 
-__all__ = ["attention_maps", "fit", "fit_translator", "load"]
+__all__ = ["attention_maps", "export", "fit", "fit_translator", "load"]
+_MODULES = {
+    "attention_maps": ".maps",
+    "export": ".exports",
+    "fit": ".fitting",
+    "fit_translator": ".fitting",
+    "load": ".models",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Each is imported when it is first used, so that reading a setting does not load torch."""
-    modules = {"attention_maps": ".maps", "fit": ".fitting", "fit_translator": ".fitting", "load": ".models"}
-    if name not in modules:
+    if name not in _MODULES:
         raise AttributeError(name)
-    return getattr(import_module(modules[name], __name__), name)
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from .errors import require
 
@@ -38,7 +38,7 @@ class TokenizerConfig:
         _at_least(257 if self.kind == "bpe" else 3, self, "vocabulary")
 
 
-Activation = Literal["squared_relu", "relu", "gelu"]
+Activation = Literal["squared_relu", "relu", "gelu", "swiglu"]
 Positions = Literal["rotary", "learned", "sinusoidal", "none"]
 
 
@@ -55,6 +55,11 @@ class Design:
     positions: Positions = "rotary"
     tied: bool = False
 
+    @property
+    def is_gated(self) -> bool:
+        """Whether the feed-forward layer projects up twice: once for the gates, and once for what they let through."""
+        return self.activation == "swiglu"
+
 
 DESIGNS = {
     "fast": Design(
@@ -63,6 +68,7 @@ DESIGNS = {
     "classic": Design(),
     "gpt2": Design(positions="learned", tied=True),
     "original": Design(positions="sinusoidal", activation="relu"),
+    "llama": Design(norm="rms", biases=False, activation="swiglu"),
 }
 
 
@@ -82,14 +88,15 @@ class ModelConfig:
     """Hidden units in a feed-forward layer."""
     context: int = 0
     """Tokens that the model sees at once."""
-    blocks: Literal["fast", "classic", "gpt2", "original"] = "fast"
+    blocks: Literal["fast", "classic", "gpt2", "original", "llama"] = "fast"
     """The design. fast has RMS norm, also on queries and keys, token shift and a bigram table. classic has
     LayerNorm, biases and GELU. gpt2 is classic with learned positions and a tied output layer. original, as in
-    Vaswani et al. 2017, is classic with sinusoidal positions and ReLU."""
+    Vaswani et al. 2017, is classic with sinusoidal positions and ReLU. llama has RMS norm and SwiGLU, and
+    exports to transformers and llama.cpp."""
     activation: Activation | None = None
-    """squared_relu, relu or gelu, in place of the design's."""
+    """squared_relu, relu, gelu or swiglu, in place of the design's."""
     positions: Positions = "rotary"
-    """rotary, learned, sinusoidal or none, for fast and classic blocks."""
+    """rotary, learned, sinusoidal or none, for fast, classic and llama blocks."""
     tied: bool = False
     """Whether the output layer shares the token embedding's weights, as it always does in gpt2."""
     bigrams: int | None = None
@@ -126,8 +133,15 @@ class TrainingConfig:
     """Examples in one step. 0 fits it to the budget and the device."""
     accumulation: int = 1
     """Pieces that a batch is worked through in. More need less memory, and give the same step."""
+    tuning: Literal["lora", "full"] | None = None
+    """What a pretrained model trains: small adapters (lora), or every weight (full). null takes full only if
+    the run reads half a token of new text for each weight, and memory allows."""
+    lora_rank: int = 0
+    """The rank of the adapters. 0 takes 32, or that of the model to start from."""
+    lora_share: float | None = None
+    """Share of the layers that get adapters, counted from the output. null takes half in a short run, or all."""
     optimizer: Literal["muon", "adamw", "sgd"] | None = None
-    """muon, adamw or sgd. null takes muon, or adamw for weights that were pretrained with it."""
+    """muon, adamw or sgd. null takes muon, or adamw to tune every weight of a pretrained model."""
     learning_rate: float | None = None
     """The peak rate of the hidden matrices, which the other rates follow. null suits it to the optimizer."""
     weight_decay: float | None = None
@@ -136,7 +150,7 @@ class TrainingConfig:
     """Share of each target that is spread over all tokens. null is 0.1 for a translator, and otherwise 0."""
     shortlist: bool | None = None
     """Whether a CPU trains each batch against its own tokens and a few others, instead of the whole vocabulary.
-    null does for a vocabulary of over 1,000, unless the weights were pretrained. Scores always use all of it."""
+    null does for a vocabulary of over 1,000. Scores always use all of it."""
     casual: float = 0.15
     """Share of a translator's sources that it reads as people type them: without capitals or punctuation."""
     patience: int = 0
@@ -158,10 +172,18 @@ class TrainingConfig:
 
     def __post_init__(self) -> None:
         _at_least(0, self, "batch_size", "learning_rate", "weight_decay", "patience", "averaging", "seed")
+        _at_least(0, self, "lora_rank")
+        is_share = self.lora_share is None or 0 < self.lora_share <= 1
+        require(is_share, f"lora_share must be above 0 and at most 1, not {self.lora_share}")
         _at_least(1, self, "accumulation", "processes", "hosts")
         is_reachable = self.hosts == 1 or re.fullmatch(r"[\w.-]+:\d+", self.first_host)
         require(is_reachable, "several hosts need first_host, such as 10.0.0.5:29500")
         _share(self, "label_smoothing", "casual")
+
+
+def with_defaults[Config: (ModelConfig, TrainingConfig)](config: Config, **values: Any) -> Config:
+    """Fill in the settings that are None."""
+    return replace(config, **{name: value for name, value in values.items() if getattr(config, name) is None})
 
 
 @dataclass(frozen=True, kw_only=True)

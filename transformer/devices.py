@@ -75,6 +75,19 @@ def training_flops(device: str, bfloat16: bool, width: int) -> float:
     return peak * width / (width + half_speed_width)
 
 
+def memory_of(device: str) -> int:
+    """All of its bytes, and not those that are free now: a busy machine must not get a different plan."""
+    if device.startswith("cuda"):
+        return torch.cuda.get_device_properties(device).total_memory
+    if device == "mps":
+        return torch.mps.recommended_max_memory()
+    import psutil
+
+    limit = Path("/sys/fs/cgroup/memory.max")  # a container's
+    allowed = limit.read_text(encoding="utf-8").strip() if limit.exists() else ""
+    return min(psutil.virtual_memory().total, int(allowed) if allowed.isdigit() else 2**63)
+
+
 def seed_dropout(device: str, seed: int) -> None:
     """torch.manual_seed would seed every kind of device, which is too slow to do at each step."""
     if device == "cpu":

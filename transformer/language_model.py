@@ -1,7 +1,9 @@
 """A network and its tokenizer, kept together: text in, text or scores out."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import batched, groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,13 +12,17 @@ import torch
 from .config import ModelConfig, Sampling
 from .devices import choose_device
 from .errors import require
-from .formats.model_files import verified_settings, with_weights, write_model
+from .formats.model_files import on_device, verified_settings, with_weights, write_model
+from .formats.pretrained_files import read_pretrained
+from .hub import Repository
 from .inference.generation import continuations
 from .inference.scoring import Scores, document_nats
 from .inference.text_stream import TextStream
 from .network.gpt import GPT
-from .pretrained.gpt2 import load_gpt2
-from .pretrained.hub import pretrained_tokenizer
+from .pretrained.causal import CausalNetwork
+from .pretrained.loading import load_untuned
+from .pretrained.preamble import Preamble
+from .tokens.pretrained.texts import tokenizer_of
 from .tokens.steering import Labels, Passage
 from .tokens.tokenizer import Tokenizer
 
@@ -27,7 +33,7 @@ PROMPTS_AT_ONCE = 64
 class LanguageModel:
     OBJECTIVE = "language-model"
 
-    network: GPT
+    network: GPT | CausalNetwork
     tokenizer: Tokenizer
     labels: Labels = field(default_factory=Labels)
     pretraining: str = ""
@@ -37,24 +43,33 @@ class LanguageModel:
     def load(cls, folder: Path, device: str = "auto") -> Self:
         settings = verified_settings(folder, cls.OBJECTIVE)
         tokenizer, labels = Tokenizer.load(folder), Labels(tuple(settings["labels"]))
+        if stored := settings.get("pretrained"):
+            causal = CausalNetwork(
+                *read_pretrained(folder, stored), Preamble(tokenizer, tuple(settings["start"]), labels)
+            )
+            causal.trained_context = stored["trained_context"]
+            return cls(on_device(causal, device), tokenizer, labels, settings["pretraining"])
         network = GPT(ModelConfig(**settings["model"]), tokenizer.size, len(labels.known))
         return cls(with_weights(network, folder, device), tokenizer, labels, settings["pretraining"])
 
     @classmethod
-    def from_hub(cls, name: str, device: str = "auto") -> Self:
-        """GPT-2, distilgpt2, or another repository of their architecture."""
-        return cls(load_gpt2(name).to(choose_device(device)), pretrained_tokenizer(name), pretraining=name)
+    def pretrained(cls, repository: Repository, device: str = "auto") -> Self:
+        model, base = load_untuned(repository, choose_device(device))
+        tokenizer, start = tokenizer_of(repository)
+        network = CausalNetwork(model, base, Preamble(tokenizer, start))
+        return cls(on_device(network, device), tokenizer, pretraining=repository.origin.name)
 
-    @classmethod
-    def untrained(cls, config: ModelConfig, tokenizer: Tokenizer, device: str = "auto") -> Self:
-        """With every weight random, where training would start some at zero."""
-        network, random = GPT(config, tokenizer.size), torch.Generator().manual_seed(0)
+    def untrained(self, device: str = "auto") -> Self:
+        """A copy with every weight random, where training would start some at zero."""
+        network, random = copy.deepcopy(self.network).cpu(), torch.Generator().manual_seed(0)
         for parameter in network.parameters():
             torch.nn.init.normal_(parameter, std=parameter.size(-1) ** -0.5, generator=random)
-        return cls(network.to(choose_device(device)).eval(), tokenizer)
+        return type(self)(on_device(network, device), self.tokenizer)
 
     def save(self, folder: Path | str) -> None:
-        more = {"labels": self.labels.known, "pretraining": self.pretraining}
+        more: dict[str, Any] = {"labels": self.labels.known, "pretraining": self.pretraining}
+        if isinstance(self.network, CausalNetwork):
+            more["start"] = self.network.preamble.start
         write_model(Path(folder), self.network, self.tokenizer, self.OBJECTIVE, **more)
 
     @property
@@ -94,11 +109,18 @@ class LanguageModel:
         config = config or Sampling()
         self.labels.require_known(config.speaker, config.year)
         labels = self.labels.rows(config.speaker, config.year)
-        for first in range(0, len(prompts), PROMPTS_AT_ONCE):
-            streams = [TextStream(self.tokenizer, each, config) for each in prompts[first : first + PROMPTS_AT_ONCE]]
+        first = 0
+        for streams in self._batches(prompts, config):
             rows = [stream.prompt_tokens for stream in streams]
             steps = continuations(self.network, self.tokenizer, rows, labels, config, first, streams[0].tokens_left)
             while not all(stream.finished for stream in streams):
                 for row, token in next(steps).items():
                     if not streams[row].finished and (piece := streams[row].add(token)):
                         yield first + row, piece
+            first += len(streams)
+
+    def _batches(self, prompts: Sequence[str], config: Sampling) -> Iterator[tuple[TextStream, ...]]:
+        """In order. Empty prompts are kept apart, because a pretrained model reads a shorter preamble before them."""
+        streams = (TextStream(self.tokenizer, each, config) for each in prompts)
+        for _, alike in groupby(streams, lambda stream: bool(stream.prompt_tokens)):
+            yield from batched(alike, PROMPTS_AT_ONCE)

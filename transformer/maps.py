@@ -10,11 +10,13 @@ import torch
 from torch import Tensor, nn
 
 from .config import Decoding
-from .errors import require
+from .errors import UserError, require
 from .language_model import LanguageModel
 from .models import AnyModel
 from .network.attention import CrossAttention, MultiHeadAttention, attention, fused_attention
-from .tokens.pair_tokenizer import END, SPECIAL, START, Vocabulary
+from .network.encoder_decoder import EncoderDecoder
+from .pretrained.causal import CausalNetwork
+from .tokens.pair_tokenizer import END, SPECIAL, START, PairTokenizer, Vocabulary
 from .tokens.tokenizer import Detokenizer, Tokenizer
 from .translator import Translator
 
@@ -43,16 +45,28 @@ def attention_maps(model: AnyModel, text: str, decoding: Decoding | None = None)
 
 def _reading(model: LanguageModel, text: str) -> list[AttentionMap]:
     network, (tokens,) = model.network, model.tokenizer.encode([text])
-    unread = max(0, len(tokens) - min(MOST_TOKENS, network.config.context))
+    unread = max(0, len(tokens) - min(MOST_TOKENS, network.context))
     tokens, pieces = tokens[unread:], _pieces(model.tokenizer, tokens)[unread:]
     require(any(pieces), "The model's tokenizer makes nothing of this text.")
-    with _watching(network) as weights:
-        network(torch.tensor([tokens], device=network.device))
-    return [_map(f"Layer {number}", each, pieces, pieces, unread) for number, each in enumerate(weights.values(), 1)]
+    row = torch.tensor(tokens, device=network.device)
+    if isinstance(network, CausalNetwork):
+        start = network.preamble.start
+        layers, pieces = (
+            network.attention_weights(row.new_tensor([*start, *tokens])),
+            [NAMES[START]] * len(start) + pieces,
+        )
+    else:
+        with _watching(network) as weights:
+            network(row[None])
+        layers = list(weights.values())
+    return [_map(f"Layer {number}", each, pieces, pieces, unread) for number, each in enumerate(layers, 1)]
 
 
 def _translating(model: Translator, text: str, decoding: Decoding | None) -> list[AttentionMap]:
-    network, (source,) = model.network, model.tokenizer.encode_sources([text])
+    network, tokenizer = model.network, model.tokenizer
+    if not (isinstance(network, EncoderDecoder) and isinstance(tokenizer, PairTokenizer)):
+        raise UserError("A pretrained translator has no attention maps. Name one that was trained from scratch.")
+    (source,) = tokenizer.encode_sources([text])
     most = min(MOST_TOKENS, network.config.context)
     require(len(source) <= most, f"The text has {len(source):,} tokens, and the limit is {most}. Give one sentence.")
     ((best,),) = model.hypotheses([source], decoding or Decoding(), keep=1)
@@ -60,7 +74,7 @@ def _translating(model: Translator, text: str, decoding: Decoding | None) -> lis
     with _watching(network) as weights:
         network(*(torch.tensor([rows], device=network.device) for rows in (source, written)))
 
-    read, seen = _row_pieces(model.tokenizer.source, source), _row_pieces(model.tokenizer.target, written)
+    read, seen = _row_pieces(tokenizer.source, source), _row_pieces(tokenizer.target, written)
     coming = [*seen[1:], NAMES[END]]  # a row is named for the token that it is about to write
     layers: dict[str, list[tuple[Tensor, list[str], list[str]]]] = {"Cross-attention": [], "Encoder": [], "Decoder": []}
     for layer, each in weights.items():

@@ -1,9 +1,10 @@
 """What the training loop, the scorer and the gate know of a model. Any model that provides this works with them."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, Self
 
 import torch
 from torch import Tensor, nn
@@ -45,6 +46,28 @@ class Network(nn.Module, ABC):
 
     def size(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())
+
+    def trainable(self) -> dict[str, nn.Parameter]:
+        return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
+
+    def copy(self) -> Self:
+        """Frozen weights never change, so all copies share them."""
+        return sharing_weights(self, (each for each in self.parameters() if not each.requires_grad))
+
+
+def sharing_weights[Module: nn.Module](module: Module, shared: Iterable[nn.Parameter]) -> Module:
+    """A copy in which these parameters are frozen, and take no more memory."""
+    return copy.deepcopy(module, {id(each): nn.Parameter(each.data, requires_grad=False) for each in shared})
+
+
+class Steps(Protocol):
+    """A translator's network while it decodes a batch of sources, a token at a time."""
+
+    def next_logits(self, tokens: Tensor) -> Tensor:
+        """From each hypothesis's last token, as (hypotheses, 1), to the scores for its next."""
+
+    def go_on_with(self, hypotheses: Tensor, sources: Tensor | None) -> None:
+        """Keep these hypotheses, some perhaps twice. `sources` marks those that go on, if any has ended."""
 
 
 class Model(Protocol):

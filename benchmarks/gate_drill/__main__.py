@@ -63,7 +63,7 @@ def play(kinds: list[str], material: Material, pattern: str) -> bool:
                 PAIRS,
                 material.clean_captions,
                 400,
-                ["multi30k", "--set=baseline=", "--set=bertscore=false"],
+                ["multi30k"],
             )
         player = Player(Workspace.current(), material, kind, *corpus)
         noise = player.noise()

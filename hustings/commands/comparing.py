@@ -13,7 +13,6 @@ from transformer.errors import require
 
 from ..options import AsJson, Device, Model, Settings, overrides, print_json, print_table
 from .corpus import paths_of, recipe_for
-from .translating import load_translator
 
 if TYPE_CHECKING:
     from tasks.corpus.text_folder import TextFolder
@@ -41,7 +40,8 @@ def compare(
     tasks = [task_of(direction_of(_languages(each))) for each in (ours, theirs)]
     require(tasks[0] == tasks[1], f"{first} is {tasks[0]}, and {second} {tasks[1]}. No score compares them.")
     one, other = _languages(ours)[:: -1 if recipe.pairs.reverse else 1]
-    objective = objective_of(replace(recipe, pairs=replace(recipe.pairs, source_language=one, target_language=other)))
+    recipe = replace(recipe, pairs=replace(recipe.pairs, source_language=one, target_language=other))
+    objective = objective_of(recipe, 0 if paths else _affordable_tokens(ours, theirs))
 
     with TemporaryDirectory() as folder:
         if paths:
@@ -55,22 +55,26 @@ def compare(
 
 
 def _contenders(workspace: Workspace, names: list[str], languages: tuple[str, str], device: str) -> list[Contender]:
-    """T5 is loaded last, and translates in the other model's direction."""
+    """A pretrained translator is loaded last, and translates in the other model's direction."""
     from tasks.gate.head_to_head import Contender
-    from tasks.tracking.models.exposure import Exposure
-    from tasks.tracking.models.loading import is_t5, load_with_exposure, registered_version
+    from tasks.tracking.models.loading import is_pretrained, load_with_exposure, registered_version
 
     loaded = {}
-    for name in sorted(names, key=is_t5):
-        if is_t5(name):
-            loaded[name] = Contender(name, load_translator(workspace, name, languages, device), Exposure(), None)
-            continue
+    for name in sorted(names, key=lambda name: is_pretrained(workspace, name)):
         version = registered_version(workspace, name)
-        loaded[name] = Contender(
-            str(version or name), *load_with_exposure(workspace, str(version or name), device), version
-        )
+        model = str(version or name)
+        loaded[name] = Contender(model, *load_with_exposure(workspace, model, device, languages), version)
         languages = _languages(loaded[name])
     return [loaded[name] for name in names]
+
+
+def _affordable_tokens(*contenders: Contender) -> int:
+    """Of a test split: what a tuned version was itself scored on. 0 is all of it."""
+    from tasks.objectives import COMPARED_TOKENS, scored_tokens
+
+    if not any(each.model.pretraining for each in contenders):
+        return 0
+    return max((scored_tokens(each.version.run) for each in contenders if each.version), default=0) or COMPARED_TOKENS
 
 
 def _languages(contender: Contender) -> tuple[str, str]:
@@ -93,7 +97,7 @@ def _better(result: HeadToHead, ours: Contender, theirs: Contender) -> str | Non
 
 
 def _caveat(*contenders: Contender) -> str:
-    return " ".join(filter(None, dict.fromkeys(getattr(each.model, "caveat", "") for each in contenders)))
+    return " ".join(filter(None, dict.fromkeys(each.model.caveat for each in contenders)))
 
 
 def _as_dict(result: HeadToHead, ours: Contender, theirs: Contender) -> dict[str, Any]:

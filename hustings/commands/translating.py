@@ -14,7 +14,7 @@ from ..options import Device, Model
 from ..prompt import prompts_typed
 
 if TYPE_CHECKING:
-    from transformer.inference.segments import PieceTranslator
+    from transformer.translator import Translator
 
 LINES_AT_ONCE = 2000
 
@@ -26,6 +26,7 @@ def translate(
     *,
     decoding: Annotated[Decoding | None, Parameter(name="*")] = None,
     n_best: int = 1,
+    from_: Annotated[str, Parameter(name="--from")] = "",
     to: str = "",
     encoding: str = "",
     device: Device = "auto",
@@ -35,16 +36,15 @@ def translate(
     Args:
         text: Without it, standard input is read; a terminal opens a prompt.
         n_best: Print this many translations on each line, best first, with tabs between them.
-        to: For hf:google-t5/t5-small, the language: fr (the default), de or ro.
+        from_: For a pretrained model of several languages, that of the text. English is the default.
+        to: For such a model, the language to translate into. T5's default is French.
         encoding: That of standard input, if it is not to be detected.
     """
-    from tasks.corpus.languages import base_code, code_of
+    from tasks.corpus.languages import code_of
 
     decoding = (decoding or Decoding()).wide_enough_for(n_best)
     workspace = Workspace.current()
-    translator = load_translator(workspace, model, ("en", code_of(to)), device)
-    target = translator.languages[1]
-    require(code_of(to) in ("", target, base_code(target)), f"{model} translates only to {target}.")
+    translator = _load(workspace, model, (code_of(from_), code_of(to)), device)
 
     def show(lines: list[str]) -> None:
         for first in range(0, len(lines), LINES_AT_ONCE):
@@ -65,18 +65,16 @@ def translate(
         show(piped.removesuffix("\n").split("\n") if piped else [])
 
 
-def load_translator(workspace: Workspace, model: str, languages: tuple[str, str], device: str) -> PieceTranslator:
-    """`languages` choose T5's direction. A model of our own has just one."""
-    from tasks.tracking.models.loading import is_t5, load_model
+def _load(workspace: Workspace, model: str, languages: tuple[str, str], device: str) -> Translator:
+    from tasks.corpus.languages import base_code
+    from tasks.tracking.models.loading import load_model
 
-    if is_t5(model):
-        from tasks.metrics.t5 import DIRECTIONS, T5
-
-        return T5(model, languages if all(languages) else DIRECTIONS[0], device)
-    loaded = load_model(workspace, model, device)
+    loaded = load_model(workspace, model, device, languages)
 
     from transformer.translator import Translator
 
     if not isinstance(loaded, Translator):
         raise UserError(f"{model} is a language model. Use `hustings generate`.")
+    for side, asked, own in zip(("from", "to"), languages, loaded.languages, strict=True):
+        require(asked in ("", own.lower(), base_code(own)), f"{model} translates only {side} {own}.")
     return loaded

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from tasks.metrics.wording import describe
 from tasks.workspace.console import console, progress_bar
@@ -10,12 +10,12 @@ from tasks.workspace.folders import Workspace
 
 from ..options import AsJson, Device, Model, Settings, Source, overrides, print_json, print_scorecard
 from .corpus import paths_of, recipe_for
-from .translating import load_translator
 
 if TYPE_CHECKING:
     from tasks.recipes.recipe import Recipe
-    from transformer.inference.segments import PieceTranslator
+    from tasks.tracking.registry import Version
     from transformer.language_model import LanguageModel
+    from transformer.translator import Translator
 
 
 def evaluate(
@@ -28,14 +28,12 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on all of a source."""
-    from tasks.tracking.models.loading import is_t5, load_model
+    from tasks.tracking.models.loading import load_model
     from transformer.language_model import LanguageModel
 
     recipe = recipe_for([source, *more], overrides(settings) | {"device": device})
-    workspace, languages = Workspace.current(), recipe.pairs.languages
-    loaded = (
-        load_translator(workspace, model, languages, device) if is_t5(model) else load_model(workspace, model, device)
-    )
+    workspace = Workspace.current()
+    loaded = load_model(workspace, model, device, recipe.pairs.languages)
     if isinstance(loaded, LanguageModel):
         metrics, rest = _score_documents(workspace, loaded, recipe)
     else:
@@ -64,7 +62,7 @@ def _score_documents(
 
 
 def _score_pairs(
-    workspace: Workspace, name: str, model: PieceTranslator, recipe: Recipe
+    workspace: Workspace, name: str, model: Translator, recipe: Recipe
 ) -> tuple[dict[str, float], dict[str, Any]]:
     from tasks.corpus.ledger import Ledger
     from tasks.corpus.pairs.conversion import read_pairs
@@ -78,21 +76,34 @@ def _score_pairs(
     with progress_bar("Translating") as show:
         translations = translated(model, pairs, lambda done: show(done, ""))
     evaluation = Translation(recipe).judged(workspace, name, model, pairs, translations)
-    return evaluation.metrics, {"pairs": len(pairs), "caveat": "", "scorecard": evaluation.scorecard}
+    return evaluation.metrics, {"pairs": len(pairs), "caveat": model.caveat, "scorecard": evaluation.scorecard}
 
 
-def export(model: Model, folder: Path, /) -> None:
-    """Copy a model to a folder, which works as MODEL, and in MLflow, on any machine.
+def export(
+    model: Model, folder: Path, /, *, format: Literal["mlflow", "transformers", "gguf", "onnx"] = "mlflow"
+) -> None:
+    """Write a model to a folder that works on any machine.
 
     Args:
         folder: A new or empty folder.
+        format: mlflow works as MODEL too. transformers is also for vLLM and CTranslate2, gguf is for llama.cpp, and
+            onnx for ONNX Runtime.
     """
     from tasks.report.page import report_of
-    from tasks.tracking.models.damage import export
+    from tasks.tracking.models import exporting
     from tasks.tracking.models.loading import registered_version
 
-    workspace = Workspace.current()
+    workspace, target = Workspace.current(), folder.expanduser().resolve()
     version = registered_version(workspace, model)
-    report = (lambda: report_of(version)) if version and version.scores else None
-    export(workspace, model, folder.expanduser().resolve(), report)
+    model_name, scored = str(version or model), version if version and version.scores else None
+    with progress_bar("Exporting", transient=True):
+        if format == "mlflow":
+            exporting.export(workspace, model_name, target, (lambda: report_of(scored)) if scored else None)
+        elif note := exporting.export_as(format, workspace, model_name, target, _about(scored) if scored else ""):
+            console.print(note)
     print(f"Exported {model} to {folder}")
+
+
+def _about(version: Version) -> str:
+    """For the model card, which may be published, so it names no source."""
+    return f"As {version}, it scored {describe(version.scores)} on its test split. {version.run.state.caveat}".strip()

@@ -20,7 +20,7 @@ class Texts:
     unit: str = "document"
     held_out: bool = True
     are_parts: bool = False
-    """Whether the rest of these documents was trained on."""
+    """Whether these are only parts of documents: the rest was trained on, or would be costly to score."""
 
     def __getitem__(self, places: Sequence[int]) -> Texts:
         return Texts([self.ids[place] for place in places], self.unit, self.held_out, self.are_parts)

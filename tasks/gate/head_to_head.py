@@ -14,6 +14,7 @@ from ..recipes.recipe import dotted
 from ..tracking.models.corpora import contents_of, text_of
 from ..tracking.models.exposure import Exposure
 from ..tracking.registry import Version
+from ..workspace.console import progress_bar
 from .changes import Changes
 from .comparison import Comparison
 from .judging import TestSet
@@ -69,7 +70,10 @@ def head_to_head(first: Contender, second: Contender, objective: Objective, text
             f"No text is at hand that neither {first.name} nor {second.name} has seen. Name a SOURCE of some."
         )
 
-    tallies = [objective.score(each.model, tests.at(fair))[0] for each in (first, second)]
+    tallies = []
+    for each in (first, second):
+        with progress_bar("Scoring", transient=True) as show:
+            tallies.append(objective.score(each.model, tests.at(fair), lambda done: show(done, ""))[0])
     ours, theirs, after, before = first.settings(), second.settings(), first.corpus(), second.corpus()
     return HeadToHead(
         Comparison.of(tallies[0], tallies[1], tests.texts[fair]),

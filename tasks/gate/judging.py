@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..corpus.fingerprints import Hashes, found_in, share_found, union
 from ..corpus.prepared import Prepared
 from ..corpus.splits import SPLITS, TEST, TRAIN, VALIDATION
-from ..corpus.text_folder import TextFolder
+from ..corpus.text_folder import Report, TextFolder
 from ..metrics.tally import Tally
 from ..objectives.base import Objective
 from ..report.findings import Table
@@ -35,6 +35,7 @@ class TestSet:
 
     objective: Objective
     text: TextFolder
+    report: Report = lambda done: None
 
     @cached_property
     def examples(self) -> list[Any]:
@@ -43,7 +44,9 @@ class TestSet:
     @cached_property
     def texts(self) -> Texts:
         ids, unit = [each.id for each in self.examples], self.objective.UNIT
-        are_parts = unit == "document" and bool(self.text.contents.has_learnt(ids).any())
+        are_parts = unit == "document" and bool(
+            self.objective.scored_tokens or self.text.contents.has_learnt(ids).any()
+        )
         return Texts(ids, unit, self.objective.recipe.split.holds_out, are_parts)
 
     def unseen(self, *seen: Hashes) -> list[int]:
@@ -51,6 +54,9 @@ class TestSet:
 
     def at(self, places: list[int]) -> list[Any]:
         return [self.examples[place] for place in places]
+
+    def score(self, model: Model, places: list[int]) -> Tally:
+        return self.objective.score(model, self.at(places), self.report)[0]
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,17 @@ def judge_first(candidate: Candidate, tests: TestSet, data: Prepared, is_first: 
     return Verdict(False, f"It does not beat {trivial}: {comparison}. Train it for longer.", comparison)
 
 
+def judge_against_parent(candidate: Candidate, parent: Model, tests: TestSet) -> Verdict:
+    """A pretrained model beats a trivial one without any tuning, so that would show nothing of the run."""
+    every = list(range(len(tests.examples)))
+    comparison = Comparison.of(candidate.tally, tests.score(parent, every), tests.texts)
+    rival = f"its untuned parent, {parent.pretraining}"
+    if comparison.deficit >= 0:
+        return Verdict(False, f"It does not beat {rival}: {comparison}. Train it for longer.", comparison)
+    doubt = " The difference could be chance." if comparison.is_tie(tolerance=0) else ""
+    return Verdict(True, f"It beats {rival}: {comparison}.{doubt}", comparison)
+
+
 def judge(candidate: Candidate, champion: Champion, tests: TestSet, data: Prepared) -> Verdict:
     record, is_users_set = champion.record, data.evaluation_set is not None
     held = share_found(record.exposure.own, data.text.fingerprints(*SPLITS))
@@ -98,7 +115,7 @@ def judge(candidate: Candidate, champion: Champion, tests: TestSet, data: Prepar
         fair = list(compress(fair, ~is_copied))
 
     ours, texts = candidate.tally[fair], tests.texts[fair]
-    theirs, _ = tests.objective.score(champion.model, tests.at(fair))
+    theirs = tests.score(champion.model, fair)
 
     def on(places: list[int]) -> Comparison:
         return Comparison.of(ours[places], theirs[places], texts[places])

@@ -7,22 +7,23 @@ from dataclasses import asdict, replace
 
 from ..corpus.prepared import Prepared
 from ..corpus.splits import SplitConfig
+from ..corpus.text_folder import Report
 from ..forgetting.deletion import delete_replaced
 from ..metrics.wording import counted
-from ..objectives import objective_of
+from ..objectives import objective_of, scored_tokens
 from ..recipes.gate_settings import GateConfig
 from ..recipes.model_names import CHALLENGER, CHAMPION
 from ..recipes.recipe import Recipe
 from ..tracking.artifacts import CHANGES, SCORES
 from ..tracking.models.corpora import exposure_of
 from ..tracking.models.damage import damage_to
-from ..tracking.models.loading import load_model
+from ..tracking.models.loading import is_pretrained, load_model
 from ..tracking.registry import Registry, Version
 from ..tracking.tags import VersionState
 from ..workspace.console import progress_bar
 from ..workspace.outputs import digest
 from .changes import Changes
-from .judging import Candidate, Champion, TestSet, judge, judge_first
+from .judging import Candidate, Champion, TestSet, judge, judge_against_parent, judge_first
 from .record import Record
 from .verdict import Verdict, held_to_required_score, other_task
 
@@ -54,8 +55,8 @@ def pass_through_gate(version: Version, data: Prepared, recipe: Recipe, alias_lo
     """
     registry = Registry(data.workspace, version.name)
     while not (champion := registry.champion()) or champion.number != version.number:
-        with progress_bar("Judging", transient=True):
-            verdict = _verdict(version, champion, data, recipe)
+        with progress_bar("Judging", transient=True) as show:
+            verdict = _verdict(version, champion, data, recipe, lambda done: show(done, "of the test texts"))
         with alias_lock():
             if registry.champion() == champion:
                 _carry_out(registry, version.number, verdict, rules_of(recipe, data))
@@ -63,24 +64,31 @@ def pass_through_gate(version: Version, data: Prepared, recipe: Recipe, alias_lo
     return replace(champion.state, verdict=CHAMPION)
 
 
-def _verdict(version: Version, champion: Version | None, data: Prepared, recipe: Recipe) -> Verdict:
+def _verdict(version: Version, champion: Version | None, data: Prepared, recipe: Recipe, report: Report) -> Verdict:
     if champion and (refusal := other_task(version.lineage, champion.lineage)):
         return refusal
     if data.evaluation_set:  # it is held out even where the corpus is learnt whole
-        tests = TestSet(objective_of(replace(recipe, split=SplitConfig())), data.evaluation_set)
+        tests = TestSet(objective_of(replace(recipe, split=SplitConfig())), data.evaluation_set, report)
     else:
-        tests = TestSet(objective_of(recipe), data.text)
+        tests = TestSet(objective_of(recipe, scored_tokens(version.run)), data.text, report)
     candidate, damage = _candidate(version, tests, data), damage_to(champion)
-    record = Record.of(champion) if champion and not damage else None
+    record, is_parent = Record.of(champion) if champion and not damage else None, version.run.state.is_parent
 
     if champion and record and not champion.state.read_forgotten:
         model = load_model(data.workspace, str(champion), recipe.device)
         verdict = judge(candidate, Champion(champion.number, champion.state, record, model), tests, data)
     else:
         verdict = judge_first(candidate, tests, data, not champion)
+        if verdict.wins and data.parent and is_pretrained(data.workspace, data.parent) and not is_parent:
+            parent = load_model(data.workspace, data.parent, recipe.device, recipe.pairs.languages)
+            verdict = judge_against_parent(candidate, parent, tests)
         if champion:
             problem = damage.problem if damage else "has read text that was forgotten."
             verdict = replace(verdict, reason=f"The champion {problem} {verdict.reason}")
+    if is_parent:
+        verdict = replace(
+            verdict, reason=f"It is {data.parent}, unchanged: training did not improve on it. {verdict.reason}"
+        )
     verdict = held_to_required_score(verdict, recipe.gate)
     if not data.evaluation_set:
         verdict = verdict.adding(_why_scores_differ(verdict, tests, version.scores[candidate.tally.metric.key]))
@@ -97,7 +105,8 @@ def _candidate(version: Version, tests: TestSet, data: Prepared) -> Candidate:
     objective = tests.objective
     tally = None if data.evaluation_set else objective.recorded(version.run.read_json(SCORES))
     if tally is None or len(tally) != len(tests.examples):
-        tally, _ = objective.score(load_model(data.workspace, str(version), objective.recipe.device), tests.examples)
+        model = load_model(data.workspace, str(version), objective.recipe.device)
+        tally, _ = objective.score(model, tests.examples, tests.report)
     return Candidate(exposure_of(version.run), tally)
 
 

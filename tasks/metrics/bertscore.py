@@ -1,13 +1,15 @@
 """BERTScore: how close a translation's words are to the reference's, in a pretrained encoder's space."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 import numpy as np
 
 from transformer.devices import choose_device
+from transformer.errors import require
+from transformer.hub import quietly
 
 from ..corpus.languages import base_code
-from .pretrained import loading
 from .tally import Tally, mean_of
 
 # The library's choices, but for English: its roberta-large takes three times as long as this.
@@ -19,7 +21,8 @@ PARTS = ("precision", "recall", "f1")
 class BertScore:
     def __init__(self, language: str, device: str) -> None:
         name = MODELS.get(base_code(language), MULTILINGUAL)
-        with loading(name):
+        require(find_spec("bert_score"), "It needs the extra `compare`: pip install -e '.[compare]'")
+        with quietly(name):
             from bert_score import BERTScorer
             from bert_score.utils import model2layers
 

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from transformer.config import HUB_PREFIX
-from transformer.errors import UserError
+from transformer.errors import UserError, require
 
-from ..workspace.console import console
+from ..workspace.console import console, progress_bar
 from ..workspace.folders import Workspace
 from ..workspace.outputs import digest, make_once
-from . import pretrained
 from .settings import EvaluationConfig
 from .tally import interval
 
@@ -88,17 +87,9 @@ class Scorer:
 
     def scorecard(self, system: str, sources: list[str], translations: list[str], references: list[str]) -> Scorecard:
         """A model that the hub cannot supply costs its scores, and not the run."""
-        from . import t5
-
         baseline = self.config.baseline if self.config.baseline != system else ""
-        if (baseline or self.config.bertscore) and not pretrained.is_installed():
-            self.card.notes.append("The extra `compare` would add BERTScore and a T5 baseline.")
-            baseline = ""
-        elif self.config.bertscore:
+        if self.config.bertscore:
             self._load_bertscore()
-        if baseline and t5.lacks(self.languages):
-            self.card.notes.append(t5.lacks(self.languages))
-            baseline = ""
 
         picks = compared(len(sources))
         is_sampled = len(sources) > COMPARED_SENTENCES
@@ -108,7 +99,7 @@ class Scorer:
         if baseline:
             self._add_baseline(baseline, sources[picks], references[picks])
         self.card.notes.extend(
-            f"{name} {t5.CAVEAT}."
+            f"{name} was not trained on this corpus."
             for name in dict.fromkeys(line.system for line in self.card.lines)
             if name.startswith(HUB_PREFIX)
         )
@@ -158,11 +149,16 @@ def baseline_translations(
     workspace: Workspace, name: str, languages: tuple[str, str], sources: list[str], device: str
 ) -> list[str]:
     """Computed once for each set of sentences."""
-    from .t5 import T5
 
     def translate(folder: Path) -> None:
-        console.print(f"Translating {len(sources):,} sentences with {name}, once for this test set")
-        (folder / "translations.json").write_text(json.dumps(T5(name, languages, device).translate(sources)))
+        from transformer.models import load
+        from transformer.translator import Translator
+
+        with progress_bar("Translating with the baseline, once for this test set", transient=True):
+            model = load(name if Path(name).is_dir() else HUB_PREFIX + name.removeprefix(HUB_PREFIX), device, languages)
+            is_fit = isinstance(model, Translator) and model.languages == languages
+            require(is_fit, "{} is no translator from {} to {}.".format(name, *languages))
+            (folder / "translations.json").write_text(json.dumps(model(sources)))
 
     folder = workspace.baselines / digest(name, languages, sources)
     make_once(folder, translate, ["translations.json"])

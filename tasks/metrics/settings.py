@@ -7,9 +7,9 @@ from dataclasses import dataclass
 class EvaluationConfig:
     """What a translator is scored by, beyond BLEU, chrF and METEOR. It changes no model."""
 
-    baseline: str = "hf:google-t5/t5-small"
-    """A T5 to translate the same sentences, if the extra `compare` is installed. "" has none."""
-    bertscore: bool = True
-    """Whether to compute BERTScore, if the extra `compare` is installed."""
+    baseline: str = ""
+    """A pretrained translator to score on the same sentences, such as hf:google-t5/t5-small."""
+    bertscore: bool = False
+    """Whether to compute BERTScore. It needs the extra `compare`, and downloads a model of up to 700 MB."""
     wordnet: bool = False
     """Whether METEOR counts English synonyms. It needs nltk's WordNet."""

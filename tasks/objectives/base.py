@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from transformer.hub import Repository
 from transformer.tokens.pair_folder import PairFolder
 from transformer.tokens.token_folder import TokenFolder
 from transformer.tokens.tokenizer import Tokenizer
@@ -19,6 +20,9 @@ from ..metrics.tally import Tally
 from ..recipes.recipe import Recipe
 from ..report.findings import Findings
 from ..workspace.console import progress_bar
+
+Parent = Path | Repository | None
+"""Where the model to start from keeps its files."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,11 @@ class Objective(ABC):
     OPEN_IN_SWEEPS: ClassVar[tuple[str, ...]] = ()
     """Settings that each trial chooses for itself."""
     ROWS_FILE: ClassVar[str]
-    TOKENIZER_FILES: ClassVar[tuple[str, ...]]
+    TOKENIZER_FILE: ClassVar[str]
 
     recipe: Recipe
+    scored_tokens: int = 0
+    """A costly model is scored on a sample of about this size. 0 scores all."""
 
     @property
     def text_files(self) -> list[str]:
@@ -60,7 +66,7 @@ class Objective(ABC):
 
     @property
     def token_files(self) -> list[str]:
-        return [*self.TOKENIZER_FILES, *(f"{split}.parquet" for split in SPLITS)]
+        return [self.TOKENIZER_FILE, *(f"{split}.parquet" for split in SPLITS)]
 
     @abstractmethod
     def read(self, sources: Sequence[Path], selection: Selection | None = None) -> AnyCorpus: ...
@@ -75,8 +81,8 @@ class Objective(ABC):
     @abstractmethod
     def write(self, corpus: Any, text: TextFolder) -> None: ...
 
-    def tokenize(self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None) -> None:
-        """With the tokenizer in the `parent` model's folder, else the `pretrained` one, else one that is fitted."""
+    def tokenize(self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Parent) -> None:
+        """With the tokenizer of the `parent` model, else the `pretrained` one, else one that is fitted."""
         with progress_bar("Tokenizing", transient=True) as show:
             show(None, "the vocabulary")
             tokens = self.with_tokenizer(text, folder, pretrained, parent)
@@ -86,7 +92,7 @@ class Objective(ABC):
 
     @abstractmethod
     def with_tokenizer(
-        self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None
+        self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Parent
     ) -> TokenFolder | PairFolder:
         """A token folder that has only its tokenizer so far."""
 
@@ -125,7 +131,9 @@ class Objective(ABC):
     def recorded(self, record: dict[str, Any]) -> Tally: ...
 
     @abstractmethod
-    def score(self, model: Any, examples: Sequence[Any]) -> tuple[Tally, dict[str, float]]:
+    def score(
+        self, model: Any, examples: Sequence[Any], report: Report = lambda _: None
+    ) -> tuple[Tally, dict[str, float]]:
         """The tally that decides between two models, and the metrics that are quick to compute."""
 
     @abstractmethod

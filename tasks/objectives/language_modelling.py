@@ -1,8 +1,6 @@
 """Predict the next token of documents. Models are compared in bits per byte."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +10,9 @@ import pyarrow as pa
 
 from transformer.config import Sampling
 from transformer.errors import require
+from transformer.hub import Repository
 from transformer.tokens.fitting import fit_tokenizer
+from transformer.tokens.pretrained.texts import tokenizer_of
 from transformer.tokens.steering import Passage
 from transformer.tokens.token_folder import TokenFolder
 from transformer.tokens.tokenizer import Tokenizer
@@ -22,40 +22,31 @@ from ..corpus.fingerprints import Hashes, fingerprint
 from ..corpus.overlap import unseen
 from ..corpus.prepared import Prepared
 from ..corpus.selection import SAME_TEXT, Fingerprints, Selection
-from ..corpus.splits import FEWEST_TESTS, SPLITS, TEST, TRAIN, SplitConfig
+from ..corpus.splits import SPLITS, TEST, TRAIN, SplitConfig
 from ..corpus.text_folder import Report, TextFolder
 from ..metrics.tally import BITS_PER_BYTE, Tally
 from ..report.document_findings import beside_baselines, by_era_and_speaker, eras_of, speakers_of
 from ..report.findings import Findings, Table, copying
 from ..workspace.console import progress_bar
 from ..workspace.outputs import digest
-from .base import Evaluated, Evaluation, Objective, leaving_out_inherited
+from .base import Evaluated, Evaluation, Objective, Parent, leaving_out_inherited
+from .excerpts import Excerpt, characters_in, enough_of, sample_of
 
 if TYPE_CHECKING:
     from transformer.inference.scoring import Scores
     from transformer.language_model import LanguageModel
 
 COLUMNS = dict.fromkeys(["id", "split", "speaker", "date", "year", "title", "text"], pa.string()) | {"year": pa.int64()}
-FEWEST_CHARACTERS, PASSAGES = 200, 10
+FEWEST_CHARACTERS, CHARACTERS_PER_TOKEN = 200, 4
+COSTLY_SAMPLE_TOKENS = 60
 SAMPLES, PROMPT_WORDS = 3, 6
 CHECKED_SAMPLES, REAL_CHARACTERS = 10, 5000  # for the measure of copying
-
-
-@dataclass(frozen=True)
-class Excerpt(Passage):
-    """A document, or a part of one."""
-
-    id: str = ""
-
-    @property
-    def texts(self) -> tuple[str]:
-        return (self.text,)
 
 
 class LanguageModelling(Objective):
     TRIVIAL_MODEL, UNIT = "a unigram model", "document"
     OPTIONS, EXAMPLE = Sampling, "My fellow citizens"
-    ROWS_FILE, TOKENIZER_FILES = "documents.parquet", (Tokenizer.FILE,)
+    ROWS_FILE, TOKENIZER_FILE = "documents.parquet", Tokenizer.FILE
 
     def read(self, sources: Sequence[Path], selection: Selection | None = None) -> Corpus:
         return build_corpus(sources, self.recipe.split, self.recipe.reading, selection)
@@ -82,24 +73,18 @@ class LanguageModelling(Objective):
             text.write_facts(corpus, digest(sorted(parts)), corpus.characters)
 
     def with_tokenizer(
-        self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None
+        self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Parent
     ) -> TokenFolder:
-        training = text.texts(TRAIN, "text")
-        tokenizer = Tokenizer.load(parent) if parent else pretrained or fit_tokenizer(training, self.recipe.tokenizer)
-        tokenizer.save(folder)
+        if parent:
+            pretrained = tokenizer_of(parent)[0] if isinstance(parent, Repository) else Tokenizer.load(parent)
+        (pretrained or fit_tokenizer(text.texts(TRAIN, "text"), self.recipe.tokenizer)).save(folder)
         return TokenFolder(folder)
 
     def examples(self, text: TextFolder, split: str, most: int | None = None) -> list[Excerpt]:
-        """The documents, cut into equal passages if they are too few for a bootstrap."""
-        documents = _documents(text, split, most)
-        if len(documents) >= FEWEST_TESTS:
-            return documents
-        length = max(1000, math.ceil(sum(len(each.text) for each in documents) / PASSAGES))
-        return [
-            replace(each, text=each.text[start : start + length])
-            for each in documents
-            for start in range(0, len(each.text), length)
-        ]
+        documents, affordable = _documents(text, split, most), CHARACTERS_PER_TOKEN * self.scored_tokens
+        if not most and 0 < affordable < characters_in(documents):
+            return sample_of(documents, affordable)
+        return enough_of(documents)
 
     def fingerprints(self, texts: Iterable[tuple[str, ...]]) -> list[Hashes]:
         return [fingerprint(text) for (text,) in texts]
@@ -112,7 +97,7 @@ class LanguageModelling(Objective):
 
     def samples(self, models: Sequence[LanguageModel], examples: Sequence[Passage]) -> list[list[str]]:
         prompts = _prompts(examples[:SAMPLES], min(SAMPLES, len(examples)))
-        columns = [_continuations(model, prompts) for model in models]
+        columns = [self._continuations(model, prompts) for model in models]
         return [list(row) for row in zip(prompts, *columns, strict=True)]
 
     def unseen(self, examples: Sequence[Passage], seen: Hashes) -> list[int]:
@@ -122,13 +107,12 @@ class LanguageModelling(Objective):
         documents, passages = _documents(data.text, TEST), self.examples(data.text, TEST)
         each_passage, fair = model.score(passages, report), self.unseen(passages, inherited)
         places = fair or list(range(len(passages)))
-        # The gate's passages lose a little context at each cut.
-        scores = (
-            each_passage[places] if len(places) < len(passages) or passages == documents else model.score(documents)
-        )
+        # The gate's passages lose a little context at each cut, so whole documents are scored too if that is cheap.
+        is_enough = len(places) < len(passages) or passages == documents or self.scored_tokens
+        scores = each_passage[places] if is_enough else model.score(documents)
 
-        prompts = _prompts(passages, CHECKED_SAMPLES)
-        written = _continuations(model, prompts)
+        prompts = _prompts(documents, SAMPLES) if self.scored_tokens else _prompts(passages, CHECKED_SAMPLES)
+        written = self._continuations(model, prompts)
         samples = [prompt + continuation for prompt, continuation in zip(prompts, written, strict=True)]
 
         scored = [passages[place] for place in places]
@@ -139,16 +123,26 @@ class LanguageModelling(Objective):
             copying(written, [each.text[:REAL_CHARACTERS] for each in scored[:100]], data.text.texts(TRAIN, "text")),
         )
         caveat = model.caveat + leaving_out_inherited(len(fair), len(passages))
+        if (sampled := characters_in(passages)) < (held_out := characters_in(documents)):
+            caveat += f" The scores are on {sampled:,} of the {held_out:,} test characters."
         evaluation = Evaluation(scores.metrics(), caveat.strip(), samples[:SAMPLES])
         return Evaluated(evaluation, each_passage.as_dict(), findings)
+
+    def _continuations(self, model: LanguageModel, prompts: list[str]) -> list[str]:
+        samples = model.generate(
+            prompts, Sampling(seed=0, max_tokens=COSTLY_SAMPLE_TOKENS if self.scored_tokens else -1)
+        )
+        return [sample[len(prompt) :] for prompt, sample in zip(prompts, samples, strict=True)]
 
     def recorded(self, record: dict[str, Any]) -> Tally:
         from transformer.inference.scoring import Scores
 
         return _tally(Scores.from_dict(record))
 
-    def score(self, model: LanguageModel, examples: Sequence[Passage]) -> tuple[Tally, dict[str, float]]:
-        scores = model.score(examples)
+    def score(
+        self, model: LanguageModel, examples: Sequence[Passage], report: Report = lambda _: None
+    ) -> tuple[Tally, dict[str, float]]:
+        scores = model.score(examples, report)
         return _tally(scores), {"bits_per_byte": scores.bits_per_byte}
 
     def trivial(self, examples: Sequence[Passage], tokens: Path) -> Tally:
@@ -165,11 +159,6 @@ def _tally(scores: Scores) -> Tally:
 def _prompts(passages: Sequence[Passage], count: int) -> list[str]:
     openings = [each.text[:100].strip().rpartition(" ")[0].split(" ")[:PROMPT_WORDS] for each in passages]
     return [" ".join(words) for words in islice(cycle(openings), count)]
-
-
-def _continuations(model: LanguageModel, prompts: list[str]) -> list[str]:
-    samples = model.generate(prompts, Sampling(seed=0))
-    return [sample[len(prompt) :] for prompt, sample in zip(prompts, samples, strict=True)]
 
 
 def _documents(text: TextFolder, split: str, most: int | None = None) -> list[Excerpt]:

@@ -10,8 +10,10 @@ import numpy as np
 
 from transformer.config import Decoding
 from transformer.errors import require
+from transformer.hub import Repository
 from transformer.tokens.pair_folder import PairFolder
 from transformer.tokens.pair_tokenizer import PairTokenizer
+from transformer.tokens.pretrained.pairs import AnyPairTokenizer, PretrainedPairTokenizer, load_pair_tokenizer
 from transformer.tokens.tokenizer import Tokenizer
 
 from ..corpus.fingerprints import Hashes, found_in, sentence_hashes
@@ -25,16 +27,16 @@ from ..metrics.tally import Tally
 from ..report.findings import Findings, Table, copying
 from ..workspace.console import progress_bar
 from ..workspace.folders import Workspace
-from .base import Evaluated, Evaluation, Objective, leaving_out_inherited
+from .base import Evaluated, Evaluation, Objective, Parent, leaving_out_inherited
 
 if TYPE_CHECKING:
-    from transformer.inference.segments import PieceTranslator
     from transformer.translator import Translator
 
     from ..corpus.pairs.conversion import PairCorpus
 
 MOST_FITTED = 100_000  # pairs; more would change little in a vocabulary
 MOST_SCORED = 20_000  # pairs; a twentieth of a large corpus would take longer to translate than the rest to learn
+SCORED_CHARACTERS = 1.5  # that a beam search writes for the cost of scoring one token
 SAMPLES, SENTENCES_AT_ONCE = 10, 1000
 NOTHING_HELD_OUT = "Nothing was held out: the scores are on the pairs that it was trained on."
 
@@ -43,7 +45,7 @@ class Translation(Objective):
     TRIVIAL_MODEL, UNIT = "handing back the source", "pair"
     OPTIONS, EXAMPLE = Decoding, "Good morning."
     OPEN_IN_SWEEPS = ("model.context",)  # it follows the tokenizer
-    ROWS_FILE, TOKENIZER_FILES = "pairs.parquet", (Tokenizer.FILE, PairTokenizer.FILE)
+    ROWS_FILE, TOKENIZER_FILE = "pairs.parquet", PairTokenizer.FILE
 
     def read(self, sources: Sequence[Path], selection: Selection | None = None) -> PairCorpus:
         from ..corpus.pairs.conversion import build_pairs  # Polars is slow to load, and only converting needs it
@@ -70,10 +72,14 @@ class Translation(Objective):
         write_pairs(corpus, text)
 
     def with_tokenizer(
-        self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Path | None
+        self, text: TextFolder, folder: Path, pretrained: Tokenizer | None, parent: Parent
     ) -> PairFolder:
-        if parent:
-            tokenizer = PairTokenizer.load(parent)
+        tokenizer: AnyPairTokenizer
+        if isinstance(parent, Repository):
+            tokenizer = PretrainedPairTokenizer.of(parent, self.recipe.pairs.languages, will_learn=True)
+            tokenizer.require_alphabets(parent.origin.name, *_sides(self.examples(text, TRAIN, SENTENCES_AT_ONCE)))
+        elif parent:
+            tokenizer = load_pair_tokenizer(parent)
         else:
             sources, targets = _sides(self.examples(text, TRAIN, MOST_FITTED))
             tokenizer = PairTokenizer.fit(
@@ -83,7 +89,11 @@ class Translation(Objective):
         return PairFolder(folder)
 
     def examples(self, text: TextFolder, split: str, most: int | None = None) -> list[Pair]:
-        return [Pair(row["source"], row["target"]) for row in text.rows(self.stored_split(split), most or MOST_SCORED)]
+        rows = text.rows(self.stored_split(split), most or MOST_SCORED)
+        if self.scored_tokens and not most:
+            characters = np.cumsum([len(row["target"]) for row in rows])
+            rows = rows[: 1 + np.searchsorted(characters, SCORED_CHARACTERS * self.scored_tokens)]
+        return [Pair(row["source"], row["target"]) for row in rows]
 
     def fingerprints(self, texts: Iterable[tuple[str, ...]]) -> list[Hashes]:
         return list(sentence_hashes(texts))
@@ -94,7 +104,7 @@ class Translation(Objective):
     def groups(self, examples: Sequence[Pair]) -> dict[str, list[int]]:
         return {}
 
-    def samples(self, models: Sequence[PieceTranslator], examples: Sequence[Pair]) -> list[list[str]]:
+    def samples(self, models: Sequence[Translator], examples: Sequence[Pair]) -> list[list[str]]:
         sources, _ = _sides(examples[:SAMPLES])
         return [list(row) for row in zip(sources, *(model.translate(sources) for model in models), strict=True)]
 
@@ -113,8 +123,8 @@ class Translation(Objective):
             scored = self.judged(data.workspace, self.recipe.name, model, fair_pairs, fair_translations)
             findings = self._findings(Scorecard.from_dict(scored.scorecard or {}), fair_pairs, fair_translations, data)
 
-        caveat = "" if self.recipe.split.holds_out else NOTHING_HELD_OUT
-        if (held_out := len(data.text.ids(self.stored_split(TEST)))) > MOST_SCORED:
+        caveat = model.caveat if self.recipe.split.holds_out else NOTHING_HELD_OUT
+        if (held_out := len(data.text.ids(self.stored_split(TEST)))) > len(pairs):
             caveat += f" The scores are on {len(pairs):,} of the {held_out:,} test pairs."
         caveat += leaving_out_inherited(len(fair), len(pairs))
         if shared := len(pairs) - len(self.unseen(pairs, data.text.fingerprints(TRAIN))):
@@ -140,14 +150,12 @@ class Translation(Objective):
         )
 
     def judged(
-        self, workspace: Workspace, name: str, model: PieceTranslator, pairs: Sequence[Pair], translations: list[str]
+        self, workspace: Workspace, name: str, model: Translator, pairs: Sequence[Pair], translations: list[str]
     ) -> Evaluation:
-        from transformer.translator import Translator
-
         sources, references = _sides(pairs)
         scorer = Scorer(workspace, model.languages, self.recipe.evaluation, self.recipe.device)
         card = scorer.scorecard(name, sources, translations, references)
-        forced = model.forced_scores(sources, references) if isinstance(model, Translator) else {}
+        forced = model.forced_scores(sources, references)
         return Evaluation(card.scores_of(name) | forced, scorecard=asdict(card))
 
     def recorded(self, record: dict[str, Any]) -> Tally:
@@ -155,11 +163,12 @@ class Translation(Objective):
 
         return chrf(record["translations"], record["references"])[0]
 
-    def score(self, model: Translator, examples: Sequence[Pair]) -> tuple[Tally, dict[str, float]]:
+    def score(
+        self, model: Translator, examples: Sequence[Pair], report: Report = lambda _: None
+    ) -> tuple[Tally, dict[str, float]]:
         from ..metrics.surface import bleu, chrf
 
-        sources, references = _sides(examples)
-        translations = model.translate(sources)
+        translations, (_, references) = translated(model, examples, report), _sides(examples)
         deciding, _ = chrf(translations, references)
         return deciding, {"chrf": deciding.score, "bleu": bleu(translations, references, model.languages[1])[0].score}
 
@@ -171,9 +180,9 @@ class Translation(Objective):
         return chrf([source[::-1] for source in sources] if sources == references else sources, references)[0]
 
 
-def translated(model: PieceTranslator, pairs: Sequence[Pair], report: Report) -> list[str]:
+def translated(model: Translator, pairs: Sequence[Pair], report: Report) -> list[str]:
     translations: list[str] = []
-    for batch in batched(pairs, SENTENCES_AT_ONCE, strict=False):
+    for batch in batched(pairs, SENTENCES_AT_ONCE // (4 if model.pretraining else 1), strict=False):
         translations += model.translate([pair.source for pair in batch])
         report(len(translations) / len(pairs))
     return translations

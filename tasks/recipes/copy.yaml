@@ -26,6 +26,3 @@ training:
   weight_decay: 0
   batch_size: 64
   casual: 0
-evaluation:
-  baseline: ""
-  bertscore: false

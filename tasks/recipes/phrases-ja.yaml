@@ -25,6 +25,3 @@ training:
   weight_decay: 0
   batch_size: 34
   casual: 0.5
-evaluation:
-  baseline: ""
-  bertscore: false

@@ -41,7 +41,9 @@ class Recipe:
     source: tuple[str, ...] = ()
     """A URL, a file, an archive or a folder; or a list of them."""
     start_from: str = ""
-    """Start from the weights and the tokenizer of a MODEL: NAME, NAME/3, a folder, hf:gpt2 or hf:distilgpt2."""
+    """Start from the weights and the tokenizer of a MODEL: NAME, NAME/3, a folder or hf:OWNER/NAME."""
+    from_champion: bool = False
+    """Go on from this model's champion once it has one, so that `start_from` serves only the first run."""
     device: str = "auto"
     """auto, cpu, mps, cuda or cuda:N."""
     notify: tuple[str, ...] = field(default=(), repr=False)
@@ -84,7 +86,7 @@ class Recipe:
     def method(self) -> dict[str, Any]:
         """The settings that shape the model. Defaults are left out, so adding a setting changes nothing."""
         settings = RECIPE.dump_python(self, mode="json", exclude_defaults=True)
-        shaping = ("start_from", "budget", "pairs", "split", "tokenizer", "model", "training")
+        shaping = ("start_from", "from_champion", "budget", "pairs", "split", "tokenizer", "model", "training")
         return {name: value for name, value in settings.items() if name in shaping}
 
     def changes(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-description: GPT-2 fine-tuned on the speeches; the best text, and the slowest
+description: GPT-2 fine-tuned on the speeches
 source: https://data.millercenter.org/miller_center_speeches.tgz
 start_from: hf:openai-community/gpt2
 budget:

@@ -14,7 +14,7 @@ OPTIONS = ("name", "budget.minutes", "budget.steps", "budget.epochs", "device")
 
 def command_for(lineage: Lineage) -> str:
     """A recipe is known by its description. The settings of a user's own are spelled out, over the default recipe."""
-    settings = dict(dotted(json.loads(lineage.recipe))) | {"start_from": lineage.parent}
+    settings = dict(dotted(json.loads(lineage.recipe))) | {"start_from": lineage.parent, "from_champion": False}
     description = settings.pop("description")
     recipe = [name for name in BUILT_IN if load_recipe(name, Path()).description == description]
     return shlex.join(["hustings", "ingest-train", *recipe, *_options(recipe[0] if recipe else DEFAULT, settings)])

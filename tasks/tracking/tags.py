@@ -78,6 +78,8 @@ class RunState(Tags):
     model_id: str = ""
     """Of the logged model that holds its weights."""
     trained: bool = False
+    is_parent: bool = False
+    """Whether its model is the pretrained one that it started from, unchanged."""
     validated: str = ""
     """For a sweep's trial, a hash of the validation texts that it was scored on."""
     evaluated: bool = False

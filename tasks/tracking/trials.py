@@ -79,9 +79,11 @@ def with_first_data(base: Recipe, trials: Sequence[Trial], folder: Path) -> Reci
 def fixed_settings(plan: Plan, base: Recipe, trials: Sequence[Trial], left_open: Iterable[str]) -> dict[str, Any]:
     fixed = {f"{part}.{name}": getattr(getattr(plan, part), name) for part, names in FIXED.items() for name in names}
     fixed = {name: value for name, value in fixed.items() if name not in left_open}
-    if any("training.optimizer" in trial.settings for trial in trials):  # each has a rate of its own
+    if any(
+        {"training.optimizer", "training.tuning"} & trial.settings.keys() for trial in trials
+    ):  # each has a rate of its own
         del fixed["training.learning_rate"]
-    if not base.model.heads:  # as many as suit every width
+    if not (base.model.heads or plan.pretrained):  # as many as suit every width
         widths = [int(width) for trial in trials if (width := str(trial.settings.get("model.width"))).isdigit()]
         suiting = (
             n for n in range(plan.model.heads, 0, -1) if all(w % (2 * n) == 0 for w in [plan.model.width, *widths])

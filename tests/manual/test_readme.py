@@ -16,8 +16,7 @@ STAND_INS = """
 make() { if [ "$1" != test ]; then command make "$@"; fi; }
 hustings() {
   case "$*" in
-    "ingest-train multi30k") set -- "$@" --source "$CORPORA/multi30k" --steps 300 \\
-      --set baseline= --set bertscore=false;;
+    "ingest-train multi30k") set -- "$@" --source "$CORPORA/multi30k" --steps 300;;
     "ingest-train") set -- "$@" --source "$CORPORA/speeches/miller_center_speeches.tgz" --steps 100;;
     "ingest-train --source"*) set -- "$@" --steps 100;;
   esac

@@ -7,14 +7,12 @@ import sacrebleu
 from nltk.stem.snowball import FrenchStemmer
 from nltk.translate.meteor_score import meteor_score
 
-from tasks.metrics import t5
 from tasks.metrics.bertscore import BertScore
 from tasks.metrics.scorecard import Scorer
 from tasks.metrics.settings import EvaluationConfig
 from tasks.metrics.surface import bleu, chrf, meteor
 from tasks.metrics.tally import interval
 from tasks.workspace.folders import Workspace
-from transformer.config import Decoding
 from transformer.errors import UserError
 
 from ..files import write
@@ -85,12 +83,11 @@ def test_wordnet_adds_synonyms_and_shows_in_the_signature(tmp_path, monkeypatch)
     assert "syn:wordnet" in signature
 
 
-def test_t5_gets_no_score_for_a_direction_that_it_lacks():
-    card = Scorer(Workspace.current(), ("fr", "en"), EvaluationConfig(bertscore=False), "cpu").scorecard(
-        "ours", REFERENCES, SOURCES, SOURCES
-    )
+def test_a_baseline_gets_no_score_for_a_direction_that_it_lacks(repository):
+    config = EvaluationConfig(baseline=str(repository("t5")))
+    card = Scorer(Workspace.current(), ("fr", "en"), config, "cpu").scorecard("ours", REFERENCES, SOURCES, SOURCES)
     assert [line.system for line in card.lines] == ["ours"]
-    assert card.notes == ["T5 does not translate French to English."]
+    assert "does not translate French to English" in card.notes[0]
 
 
 @pytest.mark.hub
@@ -119,35 +116,21 @@ def test_a_language_without_spaces_is_scored_whatever_its_region(language):
     assert meteor(*texts, language)[0].score > 0.8
 
 
-def test_a_region_changes_neither_the_stemmer_nor_the_baseline():
+def test_a_region_changes_no_stemmer():
     assert meteor(TRANSLATIONS, REFERENCES, "fr-CA")[1] == meteor(TRANSLATIONS, REFERENCES, "fr")[1]
-    assert not t5.lacks(("en-US", "fr_CA"))
-
-
-@pytest.mark.hub
-def test_t5_writes_whole_translations_whatever_the_batch():
-    model = t5.T5(T5_SMALL, ("en", "fr"), "cpu")
-    long = "The old man who lives near the river walks to the market every morning with his two dogs and his daughter."
-    texts = ["Good morning.", long, "", " ".join(SOURCES[:3])]
-    translations = model.translate(texts)
-    assert translations == [model.translate([text])[0] for text in texts]
-    assert translations[0].startswith("Bon")
-    assert translations[1].endswith("fille.")
-    assert translations[3].count(".") == 3
-    assert "Morgen" in t5.T5(T5_SMALL, ("en", "de"), "cpu").translate(texts[:1], Decoding(beam=1))[0]
 
 
 @pytest.mark.hub
 def test_the_baseline_shares_the_table_and_is_computed_once(tmp_path, monkeypatch):
     def scorecard():
-        return Scorer(Workspace.current(), ("en", "fr"), EvaluationConfig(), "cpu").scorecard(
-            "ours", SOURCES[:8], *[REFERENCES[:8]] * 2
-        )
+        return Scorer(
+            Workspace.current(), ("en", "fr"), EvaluationConfig(baseline=T5_SMALL, bertscore=True), "cpu"
+        ).scorecard("ours", SOURCES[:8], *[REFERENCES[:8]] * 2)
 
     monkeypatch.setenv("HUSTINGS_HOME", str(tmp_path))
     card = scorecard()
     ours, theirs = card.lines
     assert all(0 < theirs.scores[name] < ours.scores[name] for name in ("bleu", "chrf", "meteor", "bertscore_f1"))
     assert card.notes == [f"{T5_SMALL} was not trained on this corpus."]
-    monkeypatch.setattr(t5.T5, "translate", None)
+    monkeypatch.setattr("transformer.models.load", None)
     assert scorecard().lines[1].scores == theirs.scores

@@ -24,7 +24,7 @@ from ..pairs import pairs
 from ..speeches import serving, speeches, write_json
 
 TINY = {"width": 32, "layers": 1, "context": 32, "bigrams": 0, "vocabulary": 400, "batch_size": 16}
-TRANSLATING = {"source_language": "en", "target_language": "fr", "baseline": "", "bertscore": False, "layers": 2}
+TRANSLATING = {"source_language": "en", "target_language": "fr", "layers": 2}
 TINY_FLAGS = [f"--set={name}={value}" for name, value in TINY.items()]
 HUB_CACHE = os.environ.get("HF_HOME", Path.home() / ".cache" / "huggingface")
 

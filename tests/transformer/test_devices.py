@@ -15,8 +15,6 @@ from transformer.training.train import train
 
 from .conftest import plan
 
-needs_a_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
-
 
 @pytest.fixture
 def cards(monkeypatch):
@@ -74,7 +72,6 @@ def test_only_cuda_is_sent_a_batch_without_waiting(pair_tokens, monkeypatch, dev
 
 
 @pytest.mark.cuda
-@needs_a_gpu
 @pytest.mark.parametrize("name", ["cuda", "cuda:0"])
 def test_a_seed_repeats_dropout_on_a_gpu(name):
     draws = [seed_dropout(choose_device(name), seed) or torch.rand(4, device=name) for seed in (1, 1, 2)]
@@ -82,7 +79,6 @@ def test_a_seed_repeats_dropout_on_a_gpu(name):
 
 
 @pytest.mark.cuda
-@needs_a_gpu
 @pytest.mark.parametrize("devices", [("cuda", "cpu"), ("cpu", "cuda")])
 def test_a_run_goes_on_from_its_checkpoint_on_another_device(tokens, tmp_path, monkeypatch, devices):
     def stop(progress):

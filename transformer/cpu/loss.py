@@ -2,14 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..network.stack import Head
 from ..protocol import IGNORED
-from .shortlist import Shortlist, frequencies_in, shortlist_for
+from .shortlist import Shortlist
 
 
 class FusedHead(nn.Module):
@@ -24,18 +23,6 @@ class FusedHead(nn.Module):
         if not self.training:
             return F.cross_entropy(self.output(self.norm(x)), targets, reduction="none", label_smoothing=smoothing)
         return cross_entropy(self.norm(x), self.output.weight, targets, smoothing, self.shortlist)
-
-
-class Shortlister:
-    """Gives a network's fused head a new shortlist for each batch. It depends on the step and the seed alone."""
-
-    def __init__(self, network: nn.Module, every_target: np.ndarray, seed: int) -> None:
-        self.head, self.seed = next(each for each in network.modules() if isinstance(each, FusedHead)), seed
-        self.frequencies = frequencies_in(every_target, self.head.output.out_features)
-
-    def prepare_for(self, targets: Tensor, step: int) -> None:
-        random = np.random.default_rng([self.seed, step])
-        self.head.shortlist = shortlist_for(targets[targets != IGNORED], self.frequencies, random)
 
 
 def cross_entropy(

@@ -3,6 +3,7 @@
 The output layer is most of a small network's work, and most of that goes on tokens that a batch does not hold.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch import Tensor
 NEGATIVE_SHARE = 0.03  # of the vocabulary: negative samples, listed beside a batch's own targets
 MULTIPLE = 64  # few lengths, because each new shape of matrix costs time
 TYPICAL_SHORTLIST = 1000
+PRETRAINED_SHARE = 0.1  # of the vocabulary
 
 
 class Shortlist(NamedTuple):
@@ -21,10 +23,13 @@ class Shortlist(NamedTuple):
     """Each token's probability of being listed. In the softmax, one with a tenth counts ten times."""
 
 
-def frequencies_in(tokens: np.ndarray, vocabulary: int) -> Tensor:
-    """Each token's share, in a few million from all over the corpus."""
-    sample = tokens[:: 1 + len(tokens) // 5_000_000]
-    return torch.from_numpy(np.bincount(sample, minlength=vocabulary) / len(sample)).float()
+def sample_of(tokens: np.ndarray) -> Tensor:
+    """A few million, from all over the corpus."""
+    return torch.from_numpy(tokens[:: 1 + len(tokens) // 5_000_000].astype(np.int64))
+
+
+def frequencies_in(tokens: Tensor, vocabulary: int) -> Tensor:
+    return (tokens.bincount(minlength=vocabulary).double() / len(tokens)).float()
 
 
 def shortlist_for(targets: Tensor, frequencies: Tensor, random: np.random.Generator) -> Shortlist:
@@ -37,3 +42,18 @@ def shortlist_for(targets: Tensor, frequencies: Tensor, random: np.random.Genera
     not_a_target = (1 - frequencies[tokens]) ** len(targets)
     not_sampled = (vocabulary - length) / max(1, vocabulary - own)
     return Shortlist(tokens, 1 - not_a_target * not_sampled)
+
+
+def weighted_shortlist_for(targets: Tensor, frequencies: Tensor, random: np.random.Generator) -> Shortlist:
+    """All the `targets`, and other tokens by the root of their frequency (priority sampling: Duffield et al. 2007).
+
+    A pretrained model has small batches and sharp guesses, so its likely mistakes would seldom be listed by chance.
+    """
+    weights = (frequencies.double() + frequencies[frequencies > 0].min() / 2).sqrt()
+    weights[targets] = math.inf
+    length = int(weights.isinf().sum() + PRETRAINED_SHARE * len(weights)) // MULTIPLE * MULTIPLE + MULTIPLE
+    if length >= len(weights):
+        return Shortlist(torch.arange(len(weights)), torch.ones(len(weights)))
+    priorities, best = (weights / (1 - torch.from_numpy(random.random(len(weights))))).topk(length + 1)
+    tokens = best[:-1].sort().values
+    return Shortlist(tokens, (weights[tokens] / priorities[-1]).clamp(max=1).float())

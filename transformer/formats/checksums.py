@@ -27,10 +27,15 @@ def record_all(folder: Path) -> None:
     record(folder, [path.relative_to(folder).as_posix() for path in files])
 
 
+def listed(folder: Path) -> dict[str, str]:
+    """Each file's recorded hash."""
+    listing = (folder / FILE).read_text(encoding="utf-8", errors="replace") if (folder / FILE).exists() else ""
+    return {name: value for value, name in re.findall(r"([0-9a-f]{64})  (\w[\w./-]*)\n", listing)}
+
+
 def verify(folder: Path, needed: Iterable[str] = (), remedy: str = "") -> None:
     """Check the listed files by their hashes. A `needed` file that is not listed must at least be readable."""
-    listing = (folder / FILE).read_text(encoding="utf-8", errors="replace") if (folder / FILE).exists() else ""
-    hashes = {name: value for value, name in re.findall(r"([0-9a-f]{64})  (\w[\w./-]*)\n", listing)}
+    hashes = listed(folder)
     for name in dict.fromkeys([*hashes, *needed]):
         path = folder / name
         if not path.is_file():

@@ -1,6 +1,5 @@
 """A model's folder: its settings as JSON, and its weights as safetensors."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,23 +7,30 @@ from typing import Any
 from ..devices import choose_device
 from ..errors import require
 from ..network.stack import Transformer
+from ..pretrained.network import PretrainedNetwork
 from ..protocol import Network
-from ..tokens.pair_tokenizer import PairTokenizer
+from ..tokens.pretrained.pairs import AnyPairTokenizer
 from ..tokens.tokenizer import Tokenizer
-from . import checksums
-from .model_folder import FORMAT, MODEL_FILES, SETTINGS_FILE, WEIGHTS_FILE, read_settings, verify_model
+from .model_folder import FORMAT, PRETRAINED_FORMAT, WEIGHTS_FILE, read_settings, verify_model, write_settings
+from .pretrained_files import write_pretrained
 from .weights import load_weights, save_weights
 
 
 def write_model(
-    folder: Path, network: Transformer, tokenizer: Tokenizer | PairTokenizer, objective: str, **more: Any
+    folder: Path,
+    network: Transformer | PretrainedNetwork,
+    tokenizer: Tokenizer | AnyPairTokenizer,
+    objective: str,
+    **more: Any,
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    settings = {"format": FORMAT, "objective": objective, "model": asdict(network.config), **more}
-    (folder / SETTINGS_FILE).write_text(json.dumps(settings, indent=2), encoding="utf-8")
-    save_weights(network, folder / WEIGHTS_FILE)
+    if isinstance(network, PretrainedNetwork):
+        settings = {"format": PRETRAINED_FORMAT, "pretrained": write_pretrained(folder, network)}
+    else:
+        settings = {"format": FORMAT, "model": asdict(network.config)}
+        save_weights(network, folder / WEIGHTS_FILE)
     tokenizer.save(folder)
-    checksums.record(folder, MODEL_FILES[objective])
+    write_settings(folder, {"objective": objective, **settings, **more})
 
 
 def verified_settings(folder: Path, objective: str) -> dict[str, Any]:
@@ -36,4 +42,8 @@ def verified_settings(folder: Path, objective: str) -> dict[str, Any]:
 
 def with_weights[AnyNetwork: Network](network: AnyNetwork, folder: Path, device: str) -> AnyNetwork:
     load_weights(network, folder / WEIGHTS_FILE)
+    return on_device(network, device)
+
+
+def on_device[AnyNetwork: Network](network: AnyNetwork, device: str) -> AnyNetwork:
     return network.to(choose_device(device)).eval()

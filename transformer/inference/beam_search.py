@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from ..config import Decoding
-from ..network.attention import EncoderOutput
-from ..network.cache import KVCache
 from ..network.encoder_decoder import EncoderDecoder
+from ..pretrained.seq2seq import Seq2SeqNetwork
+from ..protocol import Steps
 from ..tokens.pair_tokenizer import END, PAD, START, UNKNOWN
 
 LOOK_AHEAD = 5  # tokens
@@ -23,14 +23,14 @@ class Hypothesis(NamedTuple):
 
 @torch.inference_mode()
 def beam_search(
-    network: EncoderDecoder, sources: Tensor, limits: Tensor, config: Decoding, keep: int = 1
+    network: EncoderDecoder | Seq2SeqNetwork, sources: Tensor, limits: Tensor, config: Decoding, keep: int = 1
 ) -> list[list[Hypothesis]]:
     """The `keep` best translations of each source, best first, of at most its `limit` tokens with END.
 
     Each step extends every open hypothesis by every token, and goes on with the `beam` likeliest.
     A beam of 1 is greedy search. Nothing about one source affects another.
     """
-    source, cache = network.encode(sources), KVCache(int(limits.max()))
+    steps: Steps = network.start_decoding(sources, capacity=int(limits.max()))
     found: list[list[Hypothesis]] = [[] for _ in sources]
     owners = list(range(len(sources)))  # the sources that are still being searched
     prefixes = torch.full_like(sources[:, :1, None], START)  # (sources, hypotheses, tokens)
@@ -38,7 +38,7 @@ def beam_search(
 
     while owners:
         length = prefixes.size(2)
-        logits = network.decoder.next_logits(prefixes[..., -1].reshape(-1, 1), cache=cache, source=source)
+        logits = steps.next_logits(prefixes[..., -1].reshape(-1, 1))
         log_probabilities = logits.log_softmax(dim=-1).unflatten(0, totals.shape)
         _forbid(log_probabilities, is_first=length == 1, must_end=limits == length)
 
@@ -60,12 +60,10 @@ def beam_search(
         best_possible = totals.amax(dim=1) / horizon**config.length_penalty
         to_beat = [found[owner][-1].score if len(found[owner]) == keep else -math.inf for owner in owners]
         going = best_possible > totals.new_tensor(to_beat)
-        if not going.all():
+        if any_ended := not going.all():
             owners = [owner for owner, goes in zip(owners, going.tolist(), strict=True) if goes]
             prefixes, totals, limits, rows = prefixes[going], totals[going], limits[going], rows[going]
-            source = EncoderOutput(source.vectors[going], source.mask[going])
-            cache.keep_sources(going)
-        cache.reorder(rows.flatten())
+        steps.go_on_with(rows.flatten(), going if any_ended else None)
     return found
 
 

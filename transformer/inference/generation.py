@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 
 from ..config import Sampling
-from ..network.cache import KVCache
 from ..network.gpt import GPT
+from ..pretrained.causal import CausalNetwork
 from ..tokens.tokenizer import Tokenizer
 from .onnx_step import OnnxStep
 from .repetition import Repetition
@@ -18,7 +19,7 @@ LOOP_TOKENS, LOOP_CHARACTERS = 12, 50  # about ten words
 
 
 def continuations(
-    network: GPT,
+    network: GPT | CausalNetwork,
     tokenizer: Tokenizer,
     prompts: Sequence[Sequence[int]],
     labels: tuple[int, int],
@@ -31,14 +32,15 @@ def continuations(
     The rows advance together from their first token, and one that is still within its prompt is
     fed from that. So no row is padded, and each comes out as it would alone.
     """
-    rows = [list(prompt[-network.config.context :]) or [tokenizer.boundary] for prompt in prompts]
+    rows = [list(prompt[-network.context :]) or [tokenizer.boundary] for prompt in prompts]
     prompt_lengths = [len(row) for row in rows]
     repetitions = [Repetition(prompt, config.repetition_penalty, _ngram(config, tokenizer)) for prompt in prompts]
     randoms = np.random.default_rng(None if config.seed < 0 else config.seed).spawn(first_row + len(rows))[first_row:]
 
-    for read, logits in _predictions(network, rows, labels, expected_steps):
+    for read, all_logits in _predictions(network, rows, labels, expected_steps):
+        logits = all_logits[:, : tokenizer.size]  # a pretrained model may have spare rows
         if tokenizer.special_tokens:
-            logits[:, tokenizer.special_tokens] = -math.inf
+            logits[:, [each for each in tokenizer.special_tokens if each < logits.shape[1]]] = -math.inf
         writing = [number for number, row in enumerate(rows) if len(row) == read]
         for number in writing:
             repetitions[number].discourage(logits[number])
@@ -55,11 +57,11 @@ def continuations(
 
 
 def _predictions(
-    network: GPT, rows: list[list[int]], labels: tuple[int, int], expected_steps: int
+    network: GPT | CausalNetwork, rows: list[list[int]], labels: tuple[int, int], expected_steps: int
 ) -> Iterator[tuple[int, np.ndarray]]:
     """How many tokens of each row were read, and the logits of the next, as the caller adds to the rows."""
-    context, label_rows = network.config.context, torch.tensor([[labels]], device=network.device)
-    onnx_step = OnnxStep.if_worthwhile(network, expected_steps)
+    context, label_rows = network.context, torch.tensor([[labels]], device=network.device)
+    onnx_step = OnnxStep.if_worthwhile(network, expected_steps) if isinstance(network, GPT) else None
 
     @torch.inference_mode()
     def predict(tokens: np.ndarray) -> np.ndarray:
@@ -67,7 +69,7 @@ def _predictions(
 
     start, end = 0, min(map(len, rows))
     while True:
-        cache = KVCache(context)
+        cache: Any = network.new_cache()
         yield end, predict(np.array([row[start:end] for row in rows]))
         step = onnx_step.continuing(cache, label_rows) if onnx_step else predict
         while cache.length < context:

@@ -11,10 +11,18 @@ from .attention import CrossAttention, EncoderOutput, SelfAttention
 from .cache import KVCache, previous
 from .norms import norm
 
+
+def swiglu(x: Tensor) -> Tensor:
+    """The first half of the features are gates, which scale the second half (Shazeer 2020)."""
+    gates, values = x.chunk(2, dim=-1)
+    return F.silu(gates) * values
+
+
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "squared_relu": lambda x: F.relu(x).square(),
     "relu": F.relu,
     "gelu": lambda x: F.gelu(x, approximate="tanh"),  # as GPT-2 computes it
+    "swiglu": swiglu,
 }
 
 
@@ -23,7 +31,8 @@ class FeedForward(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.up = nn.Linear(config.width, config.feed_forward, bias=config.design.biases)
+        features = 2 * config.feed_forward if config.design.is_gated else config.feed_forward
+        self.up = nn.Linear(config.width, features, bias=config.design.biases)
         self.activation = ACTIVATIONS[config.design.activation]
         self.output = nn.Linear(config.feed_forward, config.width, bias=config.design.biases)
 

@@ -1,5 +1,7 @@
 """The original Transformer: an encoder reads the whole source, and a decoder writes the target."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor
 
@@ -7,6 +9,7 @@ from ..config import ModelConfig
 from ..protocol import IGNORED, Batch
 from ..tokens.pair_tokenizer import PAD, START
 from .attention import EncoderOutput, padding_mask
+from .cache import KVCache
 from .gpt import GPT
 from .norms import norm
 from .stack import Stack, Transformer
@@ -38,6 +41,30 @@ class EncoderDecoder(Transformer):
 
     def target_losses(self, vectors: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
         return self.decoder.head(vectors, targets, smoothing)
+
+    def logits(self, vectors: Tensor) -> Tensor:
+        return self.decoder.head.logits(vectors)
+
+    def start_decoding(self, sources: Tensor, capacity: int) -> "DecoderSteps":
+        return DecoderSteps(self.decoder, self.encode(sources), KVCache(capacity))
+
+
+@dataclass
+class DecoderSteps:
+    """In translation the source is encoded once, and the decoder then reads one new token at each step."""
+
+    decoder: GPT
+    source: EncoderOutput
+    cache: KVCache
+
+    def next_logits(self, tokens: Tensor) -> Tensor:
+        return self.decoder.next_logits(tokens, cache=self.cache, source=self.source)
+
+    def go_on_with(self, hypotheses: Tensor, sources: Tensor | None) -> None:
+        if sources is not None:
+            self.source = EncoderOutput(self.source.vectors[sources], self.source.mask[sources])
+            self.cache.keep_sources(sources)
+        self.cache.reorder(hypotheses)
 
 
 def teacher_forced(sources: Tensor, targets: Tensor) -> Batch:

@@ -20,6 +20,9 @@ class GPT(Stack, Transformer):
     def target_losses(self, vectors: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
         return self.head(vectors, targets, smoothing)
 
+    def new_cache(self) -> KVCache:
+        return KVCache(self.context)
+
     def next_logits(
         self,
         tokens: Tensor,

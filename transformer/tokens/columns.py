@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .casual import bare, unfinished
-from .pair_tokenizer import END, PairTokenizer
+from .pair_tokenizer import END
+from .pretrained.pairs import AnyPairTokenizer
 
 ROWS = pa.list_(pa.int32())
 MOST_KEPT = 700_000  # words; the commonest are soon back after the table is emptied
@@ -50,14 +51,14 @@ class Memo:
 class ColumnEncoder:
     """It gives what the PairTokenizer gives for each sentence."""
 
-    def __init__(self, tokenizer: PairTokenizer) -> None:
+    def __init__(self, tokenizer: AnyPairTokenizer) -> None:
         def encode_bare(pieces: list[str]) -> list[list[int]]:
             stripped = list(map(bare, pieces))
             return [
                 rows if text else [END] for text, rows in zip(stripped, tokenizer.source.encode(stripped), strict=True)
             ]
 
-        self._by_word = tokenizer.source.tokenizer.cuts_at_spaces
+        self._by_word = tokenizer.cuts_at_spaces
         self._source, self._bare = Memo(tokenizer.source.encode), Memo(encode_bare)
         self._opening = Memo(tokenizer.encode_sources)  # only a source's first word may lose its capital
         self._target = self._source if tokenizer.is_joint else Memo(tokenizer.target.encode)

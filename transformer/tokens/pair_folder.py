@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from .columns import ROWS, ColumnEncoder
-from .pair_tokenizer import PAD, PairTokenizer
+from .pair_tokenizer import PAD
+from .pretrained.pairs import AnyPairTokenizer, load_pair_tokenizer
 
 SOURCES = ("source", "source_unfinished", "source_bare")  # a column for each of a source's `casual_variants`
 SCHEMA = pa.schema([("id", pa.string()), *((name, ROWS) for name in (*SOURCES, "target"))], metadata={"format": "1"})
@@ -41,8 +42,8 @@ class PairFolder:
     path: Path
     _mapped: dict[str, tuple[Sentences, Sentences]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
-    def tokenizer(self) -> PairTokenizer:
-        return PairTokenizer.load(self.path)
+    def tokenizer(self) -> AnyPairTokenizer:
+        return load_pair_tokenizer(self.path)
 
     @cached_property
     def _encoder(self) -> ColumnEncoder:

@@ -79,6 +79,10 @@ class PairTokenizer:
         return [min(options, key=lambda rows: len(rows) + rows.count(UNKNOWN)) for options in both]
 
     @property
+    def cuts_at_spaces(self) -> bool:
+        return self.source.tokenizer.cuts_at_spaces
+
+    @property
     def is_joint(self) -> bool:
         return self.source.tokens == self.target.tokens
 
@@ -99,7 +103,10 @@ class PairTokenizer:
 
 def languages_in(folder: Path) -> tuple[str, ...]:
     """Those of the tokenizer in a folder. A language model's has none."""
-    return PairTokenizer.load(folder).languages if (folder / PairTokenizer.FILE).exists() else ()
+    if not (folder / PairTokenizer.FILE).exists():
+        return ()
+    sides = json.loads((folder / PairTokenizer.FILE).read_bytes())
+    return sides["source"]["language"], sides["target"]["language"]
 
 
 def _spaced(texts: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Text to token ids, and back."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -35,17 +36,18 @@ class Tokenizer:
     """A tokenizer of any kind, with a special token that stands between documents."""
 
     FILE = "tokenizer.json"
+    BOUNDARY_FILE = "special_tokens_map.json"  # only where a pretrained model has its own name for that token
 
-    def __init__(self, inner: tokenizers.Tokenizer) -> None:
-        inner.add_special_tokens([BOUNDARY])
+    def __init__(self, inner: tokenizers.Tokenizer, boundary: str = BOUNDARY) -> None:
+        inner.add_special_tokens([boundary])
         inner.encode_special_tokens = True  # a document that spells a special token is still text
         inner.no_truncation()
         inner.no_padding()
-        self._inner = inner
+        self._inner, self.boundary_name = inner, boundary
         self._tokens_of: dict[str, tuple[int, ...]] = {}
         special = {token.content: id for id, token in inner.get_added_tokens_decoder().items() if token.special}
         self.size: int = inner.get_vocab_size()
-        self.boundary: int = special.pop(BOUNDARY)
+        self.boundary: int = special.pop(boundary)
         self.unknown: int | None = special.get(UNKNOWN, special.get("[UNK]"))
         self.special_tokens = list(special.values())
         self.is_by_word = isinstance(inner.model, models.WordLevel) and inner.decoder is None
@@ -57,18 +59,23 @@ class Tokenizer:
         self.cuts_at_spaces = self._words_stand_alone or self.is_by_word or self.is_by_character
 
     @classmethod
-    def from_file(cls, path: Path) -> Self:
+    def from_file(cls, path: Path, boundary: str = BOUNDARY) -> Self:
         try:
-            return cls(tokenizers.Tokenizer.from_file(str(path)))
+            return cls(tokenizers.Tokenizer.from_file(str(path)), boundary)
         except Exception as error:  # the library raises nothing narrower
             raise UserError(f"{path} is not a tokenizer.json of the tokenizers library: {error}") from None
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls.from_file(folder / cls.FILE)
+        named = folder / cls.BOUNDARY_FILE
+        boundary = json.loads(named.read_bytes())["eos_token"] if named.exists() else BOUNDARY
+        return cls.from_file(folder / cls.FILE, boundary)
 
     def save(self, folder: Path) -> None:
         self._inner.save(str(folder / self.FILE))
+        named = folder / self.BOUNDARY_FILE
+        if self.boundary_name != BOUNDARY or named.exists():
+            named.write_text(json.dumps({"eos_token": self.boundary_name}), encoding="utf-8")
 
     def text_tokens(self) -> list[int]:
         """The tokens that stand for text."""

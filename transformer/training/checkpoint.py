@@ -29,11 +29,13 @@ class TrainingState:
     best_loss: float = float("inf")
     misses: int = 0
     """Validations since the best."""
+    kept_start: bool = False
+    """Whether the best weights are still those that it started from."""
 
 
 def save_checkpoint(path: Path, state: TrainingState, networks: nn.Module, optimizers: Optimizers) -> None:
     """The file is replaced whole, or not at all."""
-    tensors = {stored_name(name): each.detach() for name, each in networks.named_parameters()} | optimizers.state()
+    tensors = {stored_name(name): each.detach() for name, each in _trainable(networks)} | optimizers.state()
     tensors = {name: tensor.cpu() for name, tensor in tensors.items()}
     metadata = {"format": str(FORMAT), "standing": json.dumps(asdict(state))}
     partial = path.with_name(f".partial-{path.name}")
@@ -52,7 +54,7 @@ def save_checkpoint(path: Path, state: TrainingState, networks: nn.Module, optim
 @torch.no_grad()
 def load_checkpoint(path: Path, networks: nn.Module, optimizers: Optimizers) -> None:
     tensors = {name: tensor.clone() for name, tensor in load_file(path).items()}  # the file will be replaced
-    for name, parameter in networks.named_parameters():
+    for name, parameter in _trainable(networks):
         parameter.copy_(tensors.pop(stored_name(name)))
     optimizers.restore(tensors)
 
@@ -70,6 +72,11 @@ def read_state(path: Path) -> TrainingState:
     except (SafetensorError, KeyError):
         pass
     raise DamagedError(f"The checkpoint {path} is damaged.", "Delete it to train from the start.")
+
+
+def _trainable(networks: nn.Module) -> list[tuple[str, nn.Parameter]]:
+    """Frozen weights come from the parent again."""
+    return [(name, parameter) for name, parameter in networks.named_parameters() if parameter.requires_grad]
 
 
 def _checksum(tensors: dict[str, Tensor], state: str) -> str:

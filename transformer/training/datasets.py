@@ -13,6 +13,9 @@ from ..inference.segments import LengthLimits, sentences
 from ..language_model import LanguageModel
 from ..models import AnyModel
 from ..network.gpt import GPT
+from ..pretrained.causal import CausalNetwork
+from ..pretrained.seq2seq import Seq2SeqNetwork
+from ..pretrained.tuning import tunable
 from ..tokens.pair_folder import PairFolder
 from ..tokens.pair_tokenizer import PairTokenizer
 from ..tokens.steering import Labels
@@ -74,11 +77,16 @@ class TextDataset:
         return model.layers * _block_weights(model, model.context) + _head_weights(model, self.vocabulary, shortlist)
 
     def start(self, plan: Plan, parent: AnyModel | None) -> tuple[AnyModel, Examples, Examples]:
-        """An untrained model, and its examples for training and for validation."""
+        """The model to train, and its examples for training and for validation."""
         labels = parent.labels if isinstance(parent, LanguageModel) else Labels()
         if plan.model.steering:
             labels = labels.including(self.training.documents)
-        network = GPT(plan.model, self.vocabulary, len(labels.known))
+        network: GPT | CausalNetwork
+        if parent and isinstance(parent.network, CausalNetwork):
+            network = tunable(parent.network, plan.model, plan.training)
+            network.preamble = replace(network.preamble, labels=labels)
+        else:
+            network = GPT(plan.model, self.vocabulary, len(labels.known))
         model = LanguageModel(network, self.tokenizer, labels, parent.pretraining if parent else "")
         return model, Windows(self.training, labels, plan), Windows(self.folder.stream("validation"), labels, plan)
 
@@ -126,7 +134,10 @@ class PairDataset:
 
     def start(self, plan: Plan, parent: AnyModel | None) -> tuple[AnyModel, Examples, Examples]:
         training = Pairs(self.sources, self.targets, plan)
-        model = Translator.new(plan.model, self.tokenizer, self._length_limits(training.usable))
+        if isinstance(parent, Translator) and isinstance(parent.network, Seq2SeqNetwork):
+            model = replace(parent, network=tunable(parent.network, plan.model, plan.training))
+        else:
+            model = Translator.new(plan.model, self.tokenizer, self._length_limits(training.usable))
         return model, training, Pairs(*self.folder.pairs("validation"), plan)
 
     def _length_limits(self, pairs: np.ndarray) -> LengthLimits:
@@ -158,4 +169,5 @@ def _head_weights(model: ModelConfig, vocabulary: int, shortlist: bool) -> int:
 
 def _block_weights(model: ModelConfig, keys: float) -> float:
     attention_scores = 2 * keys * model.width
-    return 4 * model.width**2 + 2 * model.width * model.feed_forward + attention_scores
+    matrices = 3 if model.design.is_gated else 2
+    return 4 * model.width**2 + matrices * model.width * model.feed_forward + attention_scores

@@ -1,6 +1,5 @@
 """The training loop."""
 
-import copy
 import math
 import time
 from collections.abc import Callable
@@ -12,9 +11,10 @@ from torch import Tensor, nn
 
 from ..cpu.allocator import keep_freed_memory
 from ..cpu.layers import use_fast_layers
-from ..cpu.loss import Shortlister
+from ..cpu.shortlisting import shortlister_for
 from ..devices import seed_dropout
 from ..errors import require
+from ..pretrained.tuning import keep_frozen_in_bfloat16
 from ..protocol import Batch, Network
 from .batches import Examples
 from .checkpoint import TrainingState, load_checkpoint, read_state, save_checkpoint
@@ -23,9 +23,8 @@ from .compiling import compile_network
 from .distributed import ranks
 from .gradients import TotalLoss, accumulate_gradients, for_all_ranks, mean_loss
 from .optimizers import Optimizers, rate_factor
-from .plan import Plan
+from .plan import VALIDATION_TOKENS, Plan
 
-VALIDATIONS = 10
 VALIDATION_SHARE = 0.002  # of the run's tokens, each time: about 1% of its time in all
 REPORT_SECONDS = 0.5
 CHECKPOINT_SECONDS = 3  # at least; a large model's are spaced to take CHECKPOINT_SHARE of the time
@@ -53,17 +52,19 @@ class Trainer:
 
     def __init__(self, best: Network, training: Examples, validation: Examples, plan: Plan) -> None:
         self.best, self.training, self.plan = best, training, plan
-        self.network, self.shortlister = copy.deepcopy(best), None
+        self.network, self.shortlister = best.copy(), None
+        if plan.training.precision == "bfloat16":
+            keep_frozen_in_bfloat16(self.network)
         if plan.device == "cpu":
             keep_freed_memory()
             use_fast_layers(self.network)
             if plan.training.shortlist:
-                self.shortlister = Shortlister(self.network, training.every_target, plan.training.seed)
-        self.average = copy.deepcopy(self.network) if plan.training.averaging else self.network
+                self.shortlister = shortlister_for(self.network, training.every_target, plan.training.seed)
+        self.average = self.network.copy() if plan.training.averaging else self.network
         self.network.train()
         self.networks = nn.ModuleDict({"latest": self.network, "average": self.average, "best": best})
         self.optimizers, self.state = Optimizers(self.network, plan.training), TrainingState()
-        self.sample = validation.sample(max(1024, int(VALIDATION_SHARE * plan.expected_tokens)))
+        self.sample = validation.sample(max(VALIDATION_TOKENS, int(VALIDATION_SHARE * plan.expected_tokens)))
         self.validation_seconds = self.checkpoint_seconds = 0.0
 
     def fit(self, started: float, report: Callable[[Progress], None], checkpoint: Path | None = None) -> None:
@@ -81,7 +82,8 @@ class Trainer:
         while state.spent < 1:
             losses.append(self.step(total_loss))
             before, state.spent = state.spent, ranks.of_rank_zero(clock.spent(state.step, self.validation_seconds))
-            validation_loss = self.validate() if int(state.spent * VALIDATIONS) > int(before * VALIDATIONS) else None
+            validates = int(state.spent * self.plan.validations) > int(before * self.plan.validations)
+            validation_loss = self.validate() if validates else None
 
             # Reading a loss waits for the GPU, so it is not done at every step.
             if validation_loss is not None or time.monotonic() - reported > REPORT_SECONDS:
@@ -113,7 +115,7 @@ class Trainer:
     def next_batch(self) -> Batch:
         batch = self.training.batch(self.state.step)
         if self.shortlister:
-            self.shortlister.prepare_for(batch[-1], self.state.step)
+            self.shortlister(batch[-1], self.state.step)
         return batch
 
     def validate(self) -> float:
@@ -121,8 +123,8 @@ class Trainer:
         loss = ranks.of_rank_zero(self.finite(mean_loss(self.average, self.sample, self.plan)))
         state.misses += 1
         if loss < state.best_loss:
-            state.best_loss, state.misses = loss, 0
-            self.best.load_state_dict(self.average.state_dict())
+            state.best_loss, state.misses, state.kept_start = loss, 0, not state.step
+            move_towards(self.best, self.average, share=1)
         if 0 < self.plan.training.patience <= state.misses:
             state.spent = 1.0
         self.validation_seconds = time.monotonic() - began
@@ -142,5 +144,5 @@ class Trainer:
 
 @torch.no_grad()
 def move_towards(average: Network, network: Network, share: float) -> None:
-    for averaged, latest in zip(average.parameters(), network.parameters(), strict=True):
+    for averaged, latest in zip(average.trainable().values(), network.trainable().values(), strict=True):
         averaged.lerp_(latest, share)

@@ -96,7 +96,7 @@ class Optimizers:
             )
         if config.optimizer == "sgd":
             self._all.append(torch.optim.SGD(groups, momentum=0.9))
-        else:
+        elif groups:  # adapters are all matrices, so Muon may leave nothing
             self._all.append(torch.optim.AdamW(groups, betas=BETAS, fused=True))
         # Muon's and AdamW's steps are bounded whatever the gradient's size. SGD's are not.
         self._clipped = list(network.parameters()) if config.optimizer == "sgd" else []

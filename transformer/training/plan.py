@@ -6,6 +6,9 @@ from typing import Self
 
 from ..config import ModelConfig, TrainingConfig
 
+VALIDATIONS = 10
+VALIDATION_TOKENS = 1024  # each time, at least
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
@@ -20,6 +23,11 @@ class Plan:
     warm_start: bool
     left_out: int = 0
     """Training examples that are longer than the context."""
+    pretrained: str = ""
+    """The pretrained model that is tuned, if any. Its shape is its own, so `model` gives none."""
+    validations: int = VALIDATIONS
+    scored_tokens: int = 0
+    """How much of a held-out split the model can afford to be scored on. 0 is all of it."""
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -33,4 +41,7 @@ class Plan:
         length = f"{self.steps:,} steps" if self.steps else f"{self.minutes:g} minutes"
         layers = "+".join(str(each) for each in (self.model.encoder_layers, self.model.layers) if each)
         how = f"{self.training.precision}, compiled" if self.training.compile else self.training.precision
+        if self.pretrained:
+            what = "LoRA adapters" if self.training.tuning == "lora" else "every pretrained weight"
+            return f"{what} for {length} on {self.device} ({how})"
         return f"a {layers}-layer network of width {self.model.width} for {length} on {self.device} ({how})"

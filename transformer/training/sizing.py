@@ -5,17 +5,20 @@ It is all arithmetic. Nothing is timed, so the same request on the same machine 
 
 import math
 from dataclasses import asdict, replace
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 
-from ..config import Budget, ModelConfig, TrainingConfig
+from ..config import Budget, ModelConfig, TrainingConfig, with_defaults
 from ..cpu.shortlist import TYPICAL_SHORTLIST
 from ..devices import can_compile, choose_device, gains_from_bfloat16, training_flops
 from ..errors import require
 from ..models import AnyModel
+from ..network.stack import Transformer
+from ..pretrained.network import PretrainedNetwork
 from .datasets import Dataset, Tokens, dataset_of
 from .plan import Plan
+from .tuning_plan import tuning_plan
 
 
 class Shape(NamedTuple):
@@ -61,10 +64,16 @@ def plan_training(
     )
     if device != "cpu" and training.processes > 1:
         choose_device(f"cuda:{training.processes - 1}")
-    model, training = _inherited(model, parent) if parent else model, _optimizer(training, parent)
-    training = replace(training, precision=_precision(training, device))
+    training, inherited = replace(training, precision=_precision(training, device)), parent and parent.network
+    if isinstance(inherited, PretrainedNetwork):
+        return tuning_plan(dataset, model, training, budget, device, inherited)
+    require(
+        training.tuning != "lora" and not (training.lora_rank or training.lora_share),
+        "LoRA is for a pretrained model. Set start_from to one, such as hf:HuggingFaceTB/SmolLM2-135M.",
+    )
+    model, training = _inherited(model, inherited) if inherited else model, _optimizer(training, parent)
     is_slow_head = device == "cpu" and dataset.vocabulary > TYPICAL_SHORTLIST
-    training = _defaults(training, shortlist=is_slow_head and not (parent and parent.pretraining))
+    training = with_defaults(training, shortlist=is_slow_head and not (parent and parent.pretraining))
 
     networks = [
         dataset.completed(shaped(model, width, layers, context if device == "cpu" else GPU_CONTEXT), model)
@@ -113,7 +122,7 @@ def _plan(
         tokens = budget.steps * batch_size * example
 
     repays_compiling = tokens / speed * (1 - EAGER_SPEEDS[training.precision]) > dataset.compile_seconds
-    training = _defaults(training, compile=repays_compiling and can_compile(device))
+    training = with_defaults(training, compile=repays_compiling and can_compile(device))
     if budget.minutes and not training.compile:
         tokens *= EAGER_SPEEDS[training.precision]
 
@@ -122,8 +131,10 @@ def _plan(
     weight_decay = round(min(rule.weight_decay, 1 / (MEMORY_EPOCHS * steps_in_epoch * LEARNING_RATES["muon"])), 3)
     bigrams = int(min(32_768, dataset.vocabulary**2, min(tokens, corpus) / 100))
     return Plan(
-        model=_defaults(model, dropout=rule.dropout, bigrams=bigrams if rule.bigrams and model.design.bigrams else 0),
-        training=_defaults(
+        model=with_defaults(
+            model, dropout=rule.dropout, bigrams=bigrams if rule.bigrams and model.design.bigrams else 0
+        ),
+        training=with_defaults(
             replace(training, batch_size=batch_size),
             learning_rate=_learning_rate(training.optimizer or "muon", steps / dataset.short_run_steps),
             weight_decay=weight_decay,
@@ -149,14 +160,14 @@ def shaped(asked: ModelConfig, width: int, layers: int, context: int) -> ModelCo
         width=width,
         layers=asked.layers or layers,
         heads=asked.heads or heads,
-        feed_forward=asked.feed_forward or 3 * width,
+        feed_forward=asked.feed_forward or (2 if asked.design.is_gated else 3) * width,  # as many weights either way
         context=asked.context or context,
     )
 
 
-def _inherited(asked: ModelConfig, parent: AnyModel) -> ModelConfig:
+def _inherited(asked: ModelConfig, parent: Transformer) -> ModelConfig:
     """The parent's network. Only what leaves its weights meaningful may change."""
-    theirs, unset = parent.network.config, asdict(ModelConfig())
+    theirs, unset = parent.config, asdict(ModelConfig())
     changes = {name: value for name, value in asdict(asked).items() if value != unset[name]}
     for name in changes.keys() - {"context", "dropout", "steering"}:
         had = getattr(theirs, name)
@@ -172,18 +183,13 @@ def _optimizer(asked: TrainingConfig, parent: AnyModel | None) -> TrainingConfig
     optimizer = asked.optimizer or ("adamw" if parent and parent.pretraining else "muon")
     # The more that the weights already know, the smaller the steps that keep it.
     rate = LEARNING_RATES[optimizer] / (40 if parent.pretraining else 3) if parent else None
-    return _defaults(asked, optimizer=optimizer, learning_rate=rate)
+    return with_defaults(asked, optimizer=optimizer, learning_rate=rate)
 
 
 def _learning_rate(optimizer: str, length: float) -> float:
     """Muon's steps are bounded, so a short run can make up for their number by their size."""
     factor = min(4.0, max(1.0, 1 / math.sqrt(length))) if optimizer == "muon" else 1
     return round(LEARNING_RATES[optimizer] * factor, 3)
-
-
-def _defaults[Config: (ModelConfig, TrainingConfig)](config: Config, **values: Any) -> Config:
-    """Fill in the settings that are None."""
-    return replace(config, **{name: value for name, value in values.items() if getattr(config, name) is None})
 
 
 def _batch_size(example_tokens: float, expected_tokens: float, device: str) -> int:

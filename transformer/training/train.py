@@ -2,19 +2,24 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
-from ..devices import explaining_full_memory
-from ..models import AnyModel
-from ..network.gpt import GPT
+from ..config import TrainingConfig
+from ..devices import choose_device, explaining_full_memory
+from ..hub import Repository, is_repository
+from ..models import AnyModel, load, load_repository
+from ..pretrained.loading import shape_of
+from ..pretrained.network import PretrainedNetwork
 from ..protocol import Network
 from .datasets import Tokens, dataset_of
 from .distributed import ranks
 from .distributed.launch import train_on_ranks
 from .loop import Progress, Trainer
 from .plan import Plan
+from .tuning_plan import require_room
 
 
 def train(
@@ -36,10 +41,26 @@ def train(
     torch.manual_seed(plan.training.seed)
     with explaining_full_memory(plan.training.batch_size):
         model, training, validation = dataset_of(tokens).start(plan, parent)
-        if parent:
-            inherit(model.network, parent.network)
-        Trainer(model.network.to(plan.device).eval(), training, validation, plan).fit(started, report, checkpoint)
+        network = model.network
+        if parent and not plan.pretrained:
+            inherit(network, parent.network)
+        trainer = Trainer(network.to(plan.device).eval(), training, validation, plan)
+        trainer.fit(started, report, checkpoint)
+    if isinstance(network, PretrainedNetwork):
+        if parent and trainer.state.kept_start:  # nor may it take speakers and years that it never learnt
+            parent.network.to(plan.device)
+            return parent
+        network.base = replace(network.base, is_tuned=True)
     return model
+
+
+def load_parent(name: str, training: TrainingConfig, device: str, languages: tuple[str, str]) -> AnyModel:
+    """The model to start from. A pretrained one that cannot be tuned on the device is refused before the download."""
+    if not is_repository(name):
+        return load(name, "cpu")
+    repository = Repository.open(name)
+    require_room(repository.origin.name, shape_of(repository), training, choose_device(device))
+    return load_repository(repository, "cpu", languages, will_learn=True)
 
 
 @torch.no_grad()
@@ -49,10 +70,3 @@ def inherit(network: Network, parent: Network) -> None:
     for name, theirs in parent.state_dict().items():
         rows = min(len(theirs), len(ours[name]))
         ours[name][:rows] = theirs[:rows]
-
-    if isinstance(network, GPT) and network.config.design.tied and network.config.design.positions == "learned":
-        # GPT-2's logits all lie near -100, where bfloat16 is too coarse to train on. Moving the mean
-        # token into the positions centres them, and changes neither any input nor any probability.
-        mean = ours["embedding.tokens.weight"].mean(dim=0)
-        ours["embedding.tokens.weight"] -= mean
-        ours["embedding.positions"] += mean

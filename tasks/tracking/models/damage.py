@@ -1,16 +1,11 @@
-"""Verify a whole logged model, and copy one that passes."""
+"""Verify a whole logged model."""
 
-import shutil
-from collections.abc import Callable
 from pathlib import Path
 
-from transformer.errors import DamagedError, require
+from transformer.errors import DamagedError
 from transformer.formats import checksums
 from transformer.formats.model_folder import REMEDY, verify_model, weights_in
 
-from ...workspace.folders import Workspace
-from ...workspace.outputs import publish, scratch_folder
-from ..artifacts import REPORT
 from ..registry import Version
 from .loading import model_folder
 
@@ -38,16 +33,3 @@ def damage_to(version: Version | None) -> DamagedError | None:
     except DamagedError as error:
         return error
     return None
-
-
-def export(workspace: Workspace, model: str, target: Path, report: Callable[[], str] | None = None) -> None:
-    is_free = not target.exists() or (target.is_dir() and not any(target.iterdir()))
-    require(is_free, f"{target} is not empty. Name a new folder.")
-    with model_folder(workspace, model) as folder, scratch_folder(target.parent) as copy:
-        verify_folder(folder)
-        shutil.copytree(folder, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        if report:
-            (copy / REPORT).write_text(report(), encoding="utf-8")
-        if target.exists():
-            target.rmdir()
-        publish(copy, target)

@@ -3,17 +3,18 @@
 MLflow and torch are slow to import, so each is imported only where it is needed.
 """
 
-import json
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from transformer.config import HUB_PREFIX
+import transformer
 from transformer.errors import DamagedError, require
 from transformer.formats.model_folder import WEIGHTS_FILE, holds_a_model, weights_in
+from transformer.hub import is_repository
 
 from ...recipes.model_names import CHAMPION, REGISTERED
+from ...workspace.console import progress_bar
 from ...workspace.folders import Workspace
 from ..artifacts import fetched, path_of, remedied_by
 from . import lookup_cache
@@ -25,30 +26,25 @@ if TYPE_CHECKING:
     from ..registry import Version
 
 
-def load_model(workspace: Workspace, model: str, device: str) -> AnyModel:
-    """The weights, run by today's code."""
-    return load_with_exposure(workspace, model, device)[0]
+def load_model(workspace: Workspace, model: str, device: str, languages: tuple[str, str] = ("", "")) -> AnyModel:
+    """The weights, run by today's code. `languages` choose the direction of a pretrained translator."""
+    return load_with_exposure(workspace, model, device, languages)[0]
 
 
-def load_with_exposure(workspace: Workspace, model: str, device: str) -> tuple[AnyModel, Exposure]:
+def load_with_exposure(
+    workspace: Workspace, model: str, device: str, languages: tuple[str, str] = ("", "")
+) -> tuple[AnyModel, Exposure]:
     """The model, and what is known of the text that it saw."""
-    with nullcontext() if model.startswith(HUB_PREFIX) else model_folder(workspace, model) as folder:
-        from transformer import models
-        from transformer.language_model import LanguageModel
-
-        if not folder:
-            return LanguageModel.from_hub(model, device), Exposure()
-        return models.load(folder, device), Exposure.load(weights_in(folder))
+    if is_pretrained(workspace, model):
+        with progress_bar("Loading the pretrained model", transient=True):
+            return transformer.load(model, device, languages), Exposure()
+    with model_folder(workspace, model) as folder:
+        return transformer.load(folder, device), Exposure.load(weights_in(folder))
 
 
-def is_t5(model: str) -> bool:
-    """Whether MODEL is a hub translator, which transformers runs."""
-    from transformer.pretrained.hub import hub_file
-
-    return (
-        model.startswith(HUB_PREFIX)
-        and json.loads(hub_file(model, "config.json").read_bytes()).get("model_type") == "t5"
-    )
+def is_pretrained(workspace: Workspace, model: str) -> bool:
+    """Whether MODEL is a repository of the hub, or a folder in the layout of transformers."""
+    return is_repository(model) and not registered_version(workspace, model)
 
 
 def registered_version(workspace: Workspace, model: str) -> Version | None:
@@ -60,7 +56,7 @@ def registered_version(workspace: Workspace, model: str) -> Version | None:
 
     registry = Registry(workspace, reference["name"])
     # A registered name comes first, or an old export of that name would hide every new champion.
-    if holds_a_model(Path(model)) and not registry.versions():
+    if (holds_a_model(Path(model)) or is_repository(model)) and not registry.versions():
         return None
     return registry.version(int(reference["number"]) if reference["number"] else reference["alias"] or CHAMPION)
 

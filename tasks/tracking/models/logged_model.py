@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+from contextlib import suppress
 from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
@@ -13,13 +14,16 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from transformer.formats import checksums
+from transformer.formats.model_folder import read_settings
+from transformer.hub import BASE_FOLDER
 
-from ..artifacts import WEIGHTS
+from ..artifacts import WEIGHTS, path_of
 from ..lineage import TRANSFORMER, code_hash
 from ..runs import Run
 from ..store import connect
 
 REQUIREMENTS = ("mlflow", "numpy", "onnx", "onnxruntime", "pyarrow", "safetensors", "tokenizers", "torch")
+PRETRAINED_REQUIREMENTS = ("huggingface-hub", "peft", "sentencepiece", "transformers")
 PARAMETER_TYPES = {int: "long", float: "double", str: "string"}
 
 
@@ -39,16 +43,33 @@ def log_model(run: Run, weights: Path, options: type, example: str) -> None:
             model_config={"package": package},
             signature=_signature(options),
             input_example=[example],
-            conda_env=_environment(),
+            conda_env=_environment(is_pretrained="pretrained" in read_settings(weights)),
         )
     run.client.update_run(run.id, "RUNNING")  # leaving the block marked it as finished
     run.update(model_id=logged.model_id)
+    if stored := path_of(run.weights_uri):
+        _share_base_weights(stored)
 
 
-def _environment() -> dict[str, Any]:
+def _share_base_weights(weights: Path) -> None:
+    """Versions whose base is not on the hub each hold it. On one disk, their copies become links to one file."""
+    logged_models, within = weights.parents[3], weights.relative_to(weights.parents[2])
+    for file in (weights / BASE_FOLDER).glob("*.safetensors"):
+        own = checksums.sha256(file)
+        others = logged_models.glob(f"*/{within.as_posix()}/{BASE_FOLDER}/{file.name}")
+        listed = (each for each in others if each != file and own in checksums.listed(each.parents[1]).values())
+        with suppress(OSError):  # some file systems have no links
+            if twin := next((each for each in listed if checksums.sha256(each) == own), None):
+                link = file.with_name(f".partial-{file.name}")
+                link.hardlink_to(twin)
+                link.replace(file)
+
+
+def _environment(is_pretrained: bool) -> dict[str, Any]:
     """Given only the requirements, MLflow would warn in an environment that has no pip, as uv's have not."""
+    names = (*REQUIREMENTS, *PRETRAINED_REQUIREMENTS) if is_pretrained else REQUIREMENTS
     # Without the "+cpu" of a torch build, which a plain package index does not have.
-    requirements = [f"{name}=={version(name).partition('+')[0]}" for name in REQUIREMENTS]
+    requirements = [f"{name}=={version(name).partition('+')[0]}" for name in names]
     dependencies = [f"python={platform.python_version()}", "pip", {"pip": requirements}]
     return {"name": "mlflow-env", "channels": ["conda-forge"], "dependencies": dependencies}
 

@@ -1,31 +1,43 @@
 """The model that a recipe starts from."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
-from transformer.config import HUB_PREFIX
-from transformer.errors import require
+from transformer.errors import UserError, require
 from transformer.formats.model_folder import verify_model, weights_in
-from transformer.pretrained.hub import pretrained_tokenizer
+from transformer.hub import Repository
 from transformer.tokens.pair_tokenizer import languages_in
+from transformer.tokens.pretrained.texts import pretrained_tokenizer
 from transformer.tokens.tokenizer import Tokenizer
 
+from ...corpus.prepared import Prepared
 from ...recipes.model_names import CHAMPION
 from ...recipes.recipe import Recipe, direction_of, task_of
-from ...workspace.console import console
+from ...workspace.console import console, progress_bar
 from ...workspace.folders import Workspace
 from ..registry import Registry
 from .damage import damage_to
-from .loading import model_folder, registered_version
+from .exposure import Exposure
+from .loading import is_pretrained, load_with_exposure, model_folder, registered_version
+
+if TYPE_CHECKING:
+    from transformer.models import AnyModel
 
 
 def parent_of(workspace: Workspace, recipe: Recipe) -> str | None:
-    """`start_from` with its alias resolved, so that every stage gets the same version."""
+    """`start_from` with its alias or its revision resolved, so that every stage gets the same weights."""
+    registry = Registry(workspace, recipe.name)
+    if recipe.start_from in (recipe.name, f"{recipe.name}@{CHAMPION}"):
+        return _latest_whole_champion(registry)
+    if recipe.from_champion and _has_same_start(registry, recipe) and (champion := _latest_whole_champion(registry)):
+        return champion
     if not recipe.start_from:
         return None
-    if recipe.start_from in (recipe.name, f"{recipe.name}@{CHAMPION}"):
-        return _latest_whole_champion(Registry(workspace, recipe.name))
+    if is_pretrained(workspace, recipe.start_from):
+        return str(Repository.open(recipe.start_from).origin)
     version = registered_version(workspace, recipe.start_from)
     require(
         not (version and version.state.read_forgotten),
@@ -34,8 +46,14 @@ def parent_of(workspace: Workspace, recipe: Recipe) -> str | None:
     return str(version or recipe.start_from)
 
 
+def _has_same_start(registry: Registry, recipe: Recipe) -> bool:
+    """A new `start_from` is tried afresh, where going on from the champion would ignore it."""
+    champion = registry.champion()
+    return bool(champion and json.loads(champion.lineage.recipe or "{}").get("start_from") == recipe.start_from)
+
+
 def _latest_whole_champion(registry: Registry) -> str | None:
-    """None if there is none, so that training starts from random weights."""
+    """None if there is none."""
     champion = registry.champion()
     for version in map(registry.version, [champion.number, *reversed(registry.predecessors())] if champion else []):
         damage = damage_to(version)
@@ -46,22 +64,37 @@ def _latest_whole_champion(registry: Registry) -> str | None:
     return None
 
 
+def load_parent(data: Prepared, recipe: Recipe) -> tuple[AnyModel | None, Exposure]:
+    """On the CPU, with what is known of the text that it saw."""
+    if not data.parent:
+        return None, Exposure()
+    if not is_pretrained(data.workspace, data.parent):
+        return load_with_exposure(data.workspace, data.parent, "cpu")
+    with progress_bar("Loading the pretrained model", transient=True):
+        from transformer.training import train
+
+        return train.load_parent(data.parent, recipe.training, recipe.device, recipe.pairs.languages), Exposure()
+
+
 @contextmanager
 def given_tokenizer(
     workspace: Workspace, recipe: Recipe, parent: str | None
-) -> Iterator[tuple[Tokenizer | None, Path | None]]:
-    """A pretrained tokenizer, or the folder that holds the parent's. Its weights mean nothing under another."""
-    if not parent or parent.startswith(HUB_PREFIX):
-        require(not (parent and recipe.direction), f"A translator cannot start from {parent}. Name one of your own.")
-        name = parent or recipe.tokenizer.pretrained
-        yield pretrained_tokenizer(name) if name else None, None
-        return
-    with model_folder(workspace, parent) as folder:
-        verify_model(weights_in(folder))
-        _require_same_task(recipe, parent, direction_of(languages_in(weights_in(folder))))
-        yield None, weights_in(folder)
+) -> Iterator[tuple[Tokenizer | None, Path | Repository | None]]:
+    """A pretrained tokenizer, or where the parent keeps its own. Its weights mean nothing under another."""
+    if not parent:
+        yield pretrained_tokenizer(recipe.tokenizer.pretrained) if recipe.tokenizer.pretrained else None, None
+    elif is_pretrained(workspace, parent):
+        repository = Repository.open(parent)
+        if repository.is_translator != bool(recipe.direction):
+            _refuse(recipe, repository.origin.name, "a translator" if repository.is_translator else task_of(""))
+        yield None, repository
+    else:
+        with model_folder(workspace, parent) as folder:
+            verify_model(weights_in(folder))
+            if (direction := direction_of(languages_in(weights_in(folder)))) != recipe.direction:
+                _refuse(recipe, parent, task_of(direction))
+            yield None, weights_in(folder)
 
 
-def _require_same_task(recipe: Recipe, parent: str, direction: str) -> None:
-    problem = f"{parent} is {task_of(direction)}, and this recipe is {task_of(recipe.direction)}."
-    require(direction == recipe.direction, f"{problem} Change start_from.")
+def _refuse(recipe: Recipe, parent: str, task: str) -> NoReturn:
+    raise UserError(f"{parent} is {task}, and this recipe is {task_of(recipe.direction)}. Change start_from.")

@@ -2,8 +2,9 @@
 
 from transformer.errors import require
 from transformer.language_model import LanguageModel
-from transformer.pretrained.hub import pretrained_tokenizer
+from transformer.network.gpt import GPT
 from transformer.tokens.fitting import fit_tokenizer
+from transformer.tokens.pretrained.texts import pretrained_tokenizer
 from transformer.training.sizing import shaped
 
 from ...corpus.sources.packaged import sotu_addresses
@@ -19,9 +20,10 @@ def untrained_model(workspace: Workspace, recipe: Recipe, device: str) -> Langua
 
         parent = load_model(workspace, recipe.start_from, "cpu")
         if isinstance(parent, LanguageModel):
-            return LanguageModel.untrained(parent.network.config, parent.tokenizer, device)
+            return parent.untrained(device)
     if recipe.tokenizer.pretrained:
         tokenizer = pretrained_tokenizer(recipe.tokenizer.pretrained)
     else:
         tokenizer = fit_tokenizer((each["transcript"] for each in sotu_addresses()[::8]), recipe.tokenizer)
-    return LanguageModel.untrained(shaped(recipe.model, width=128, layers=3, context=128), tokenizer, device)
+    network = GPT(shaped(recipe.model, width=128, layers=3, context=128), tokenizer.size)
+    return LanguageModel(network, tokenizer).untrained(device)

@@ -10,7 +10,7 @@ from tasks.tracking.registry import Registry
 from transformer.config import Sampling
 
 from ...speeches import speeches
-from ..conftest import TINY, Shell, here, tags_of
+from ..conftest import Shell, here
 
 
 @pytest.mark.slow
@@ -69,17 +69,6 @@ def test_random_weights_need_no_corpus_and_no_registry(shell):
     text = shell("hustings", "generate", "--untrained", "speeches-word", "We the", "--max-tokens=30", "--seed=0").stdout
     assert text.startswith("We the ")
     assert len(set(text.split())) > 20
-
-
-@pytest.mark.hub
-@pytest.mark.slow
-def test_a_hub_model_is_fine_tuned_and_its_scores_carry_the_caveat(run_flow, shell):
-    unset = dict.fromkeys(TINY, 0) | {"vocabulary": 300, "bigrams": None, "batch_size": 2, "context": 64}
-    outcome = run_flow("tuned", speeches(100), steps=3, start_from="hf:distilgpt2", **unset)
-    assert outcome.promoted
-    assert outcome.metrics["bits_per_byte"] < 1.5
-    assert "pretraining" in outcome.caveat
-    assert "pretraining" in tags_of("tuned", 1)["caveat"]
 
 
 @pytest.mark.slow

@@ -43,7 +43,7 @@ def test_every_interface_gives_the_same_translations(translator, shell):
 
 def test_evaluate_gives_the_flows_scores_on_the_flows_test_split(translator, shell):
     write(shell.workspace / "test.tsv", tsv(row[::-1] for row in pairs(50, 1040)))
-    flags = ["--set=baseline=", "--set=bertscore=false", "--json"]
+    flags = ["--json"]
     scores = json.loads(shell("hustings", "evaluate", "toy", "test.tsv", *flags).stdout)
     assert {name: scores[name] for name in translator.metrics} == pytest.approx(translator.metrics, abs=1e-4)
 
@@ -95,6 +95,8 @@ def test_the_copy_recipe_copies_unseen_sequences(run_flow):
 def test_t5_is_a_model_too(shell):
     assert "Bon" in shell("hustings", "translate", "hf:google-t5/t5-small", "Good morning.").stdout
     write(shell.workspace / "ten.tsv", tsv(pairs(10)))
-    scores = json.loads(shell("hustings", "evaluate", "hf:google-t5/t5-small", "ten.tsv", "--json").stdout)
+    scores = json.loads(
+        shell("hustings", "evaluate", "hf:google-t5/t5-small", "ten.tsv", "--set=bertscore=true", "--json").stdout
+    )
     assert all(scores[name] > 0 for name in ("bleu", "chrf", "meteor", "bertscore_f1"))
     assert "does not translate English to Japanese" in shell.refusal("translate", "hf:google-t5/t5-small", "--to", "ja")

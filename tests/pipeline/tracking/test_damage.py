@@ -8,7 +8,7 @@ from hustings.commands import registry as registry_commands
 from hustings.commands import status
 from hustings.services.credentials import read_secret
 from tasks import train
-from tasks.tracking.models.damage import export
+from tasks.tracking.models.exporting import export
 from tasks.tracking.models.loading import load_model, model_folder
 from tasks.tracking.pruning import prunable
 from tasks.tracking.registry import Registry

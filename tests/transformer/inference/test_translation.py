@@ -6,6 +6,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformer.pretrained.hub import pretrained_tokenizer
 
 from transformer import models
 from transformer.config import Budget, Decoding, ModelConfig, TokenizerConfig, TrainingConfig
@@ -14,7 +15,6 @@ from transformer.errors import UserError
 from transformer.inference.segments import LengthLimits
 from transformer.language_model import LanguageModel
 from transformer.network.attention import attention
-from transformer.pretrained.hub import pretrained_tokenizer
 from transformer.protocol import IGNORED
 from transformer.tokens.casual import casual_variants
 from transformer.tokens.columns import ColumnEncoder

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from transformer.pretrained.hub import pretrained_tokenizer
 
 from transformer.config import TokenizerConfig
 from transformer.errors import UserError
-from transformer.pretrained.hub import pretrained_tokenizer
 from transformer.tokens.fitting import fit_tokenizer
 from transformer.tokens.tokenizer import BOUNDARY, Tokenizer
 

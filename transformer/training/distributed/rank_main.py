@@ -28,8 +28,7 @@ def main(scratch: Path) -> None:
     job = json.loads((folder / "job.json").read_bytes()) if ranks.rank() == 0 else {}
     tokens, checkpoint = Path(job.get("tokens", folder / "tokens")), job.get("checkpoint", folder / CHECKPOINT)
     checkpoint = checkpoint and Path(checkpoint)
-    files = {f"tokens/{path.name}": path for path in tokens.glob("*")} | {"plan.json": folder / "plan.json"}
-    files |= {f"parent/{path.name}": path for path in folder.glob("parent/*")}
+    files = _files_in(tokens, "tokens") | _files_in(folder / "parent", "parent") | {"plan.json": folder / "plan.json"}
     send(files | ({CHECKPOINT: checkpoint} if checkpoint and checkpoint.exists() else {}), to=scratch)
 
     plan = Plan.from_json((folder / "plan.json").read_text(encoding="utf-8"))
@@ -40,6 +39,10 @@ def main(scratch: Path) -> None:
     model = train(open_tokens(tokens), plan, parent, tell, job.get("started"), checkpoint)
     if ranks.rank() == 0:
         model.save(folder / "model")
+
+
+def _files_in(folder: Path, name: str) -> dict[str, Path]:
+    return {f"{name}/{path.relative_to(folder).as_posix()}": path for path in folder.rglob("*") if path.is_file()}
 
 
 def send(files: dict[str, Path], to: Path) -> None:
@@ -53,7 +56,7 @@ def send(files: dict[str, Path], to: Path) -> None:
     for name, content in safetensors.torch.load(data.numpy().tobytes()).items() if ranks.rank() else ():
         target = (to / name).resolve()
         target.relative_to(to.resolve())  # raises for a name that leads elsewhere
-        target.parent.mkdir(exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(content.numpy().tobytes())
 
 

@@ -1,0 +1,1 @@
+"""The tokenizers that pretrained models come with."""
