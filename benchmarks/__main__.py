@@ -9,7 +9,7 @@ from .measuring import HEADER, fresh
 MODULES = {
     **dict.fromkeys(["shakespeare", "speeches", "multi30k"], "races"),
     **dict.fromkeys(["generation", "translation"], "decoding"),
-    **{name: name for name in ("ingest", "pairs", "pipeline", "gpu")},
+    **{name: name for name in ("finetuning", "ingest", "pairs", "pipeline", "gpu")},
 }
 
 

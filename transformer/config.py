@@ -139,9 +139,9 @@ class TrainingConfig:
     lora_rank: int = 0
     """The rank of the adapters. 0 takes 32, or that of the model to start from."""
     lora_share: float | None = None
-    """Share of the layers that get adapters, counted from the output. null takes half in a short run, or all."""
+    """Share of the layers that get adapters, counted from the output. null takes all, or half in a short run on text."""
     optimizer: Literal["muon", "adamw", "sgd"] | None = None
-    """muon, adamw or sgd. null takes muon, or adamw to tune every weight of a pretrained model."""
+    """muon, adamw or sgd. null takes muon, or adamw for weights that were pretrained with it."""
     learning_rate: float | None = None
     """The peak rate of the hidden matrices, which the other rates follow. null suits it to the optimizer."""
     weight_decay: float | None = None

@@ -39,10 +39,10 @@ class CausalNetwork(PretrainedNetwork):
 
     @property
     def longest(self) -> int:
-        return self.shape.positions - self.preamble.longest
+        return self.shape.positions - self.preamble.longest(self.shape.positions)
 
     def forward(self, tokens: Tensor, labels: Tensor | None = None) -> Tensor:
-        if not self.preamble.longest:
+        if not (self.preamble.start or self.preamble.labels.known):
             return self._run(tokens)[0]
         rows, places = self._with_preambles(tokens, labels)
         return self._run(rows)[0].take_along_dim(places[..., None], dim=1)

@@ -1,5 +1,6 @@
 """Make the copy of a pretrained network that a run trains."""
 
+import statistics
 from dataclasses import replace
 from typing import Any
 
@@ -40,6 +41,13 @@ def keep_frozen_in_bfloat16(network: Network) -> None:
         for layer in _linear_layers(network).values():
             if not layer.weight.requires_grad:
                 layer.weight.data = layer.weight.data.bfloat16()
+
+
+@torch.no_grad()
+def typical_weight(network: PretrainedNetwork) -> float:
+    """The root mean square of the weights in the median matrix."""
+    matrices = (layer.weight for name, layer in _linear_layers(network).items() if ".lora_" not in name)
+    return statistics.median(matrix.norm().item() / matrix.numel() ** 0.5 for matrix in matrices)
 
 
 def _unfreeze(parameters: list[nn.Parameter]) -> None:

@@ -11,6 +11,7 @@ from ..protocol import Network
 WARM_UP_STEPS = 5
 DECAY_SHARE = 0.7
 BETAS = 0.6, 0.95  # AdamW's
+TUNING_BETAS = 0.9, 0.99  # a pretrained model's small batches give noisier gradients
 # Each round's polynomial is fitted to the singular values that the one before leaves (Amsel et al. 2025).
 NEWTON_SCHULZ = [
     # a, b, c
@@ -81,7 +82,7 @@ class Optimizers:
 
     def __init__(self, network: Network, config: TrainingConfig) -> None:
         rate, decay = config.learning_rate or 0.0, config.weight_decay or 0.0
-        relative_rates = RELATIVE_RATES[config.optimizer or "muon"]
+        relative_rates = {} if config.tuning else RELATIVE_RATES[config.optimizer or "muon"]
         roles = network.parameter_groups()
 
         self._all: list[torch.optim.Optimizer] = []
@@ -97,7 +98,7 @@ class Optimizers:
         if config.optimizer == "sgd":
             self._all.append(torch.optim.SGD(groups, momentum=0.9))
         elif groups:  # adapters are all matrices, so Muon may leave nothing
-            self._all.append(torch.optim.AdamW(groups, betas=BETAS, fused=True))
+            self._all.append(torch.optim.AdamW(groups, betas=TUNING_BETAS if config.tuning else BETAS, fused=True))
         # Muon's and AdamW's steps are bounded whatever the gradient's size. SGD's are not.
         self._clipped = list(network.parameters()) if config.optimizer == "sgd" else []
         self._peaks = [group["lr"] for group in self._groups()]

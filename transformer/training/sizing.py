@@ -71,6 +71,7 @@ def plan_training(
         training.tuning != "lora" and not (training.lora_rank or training.lora_share),
         "LoRA is for a pretrained model. Set start_from to one, such as hf:HuggingFaceTB/SmolLM2-135M.",
     )
+    training = replace(training, tuning=None)  # every weight of our own networks is trained
     model, training = _inherited(model, inherited) if inherited else model, _optimizer(training, parent)
     is_slow_head = device == "cpu" and dataset.vocabulary > TYPICAL_SHORTLIST
     training = with_defaults(training, shortlist=is_slow_head and not (parent and parent.pretraining))

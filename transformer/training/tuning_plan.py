@@ -9,17 +9,18 @@ from ..devices import memory_of, training_flops
 from ..errors import require
 from ..pretrained.adapters import rank_of
 from ..pretrained.network import PretrainedNetwork, Shape
-from ..pretrained.preamble import HEADING_TOKENS
+from ..pretrained.preamble import heading_tokens
+from ..pretrained.tuning import typical_weight
 from .datasets import Dataset, PairDataset
 from .plan import VALIDATION_TOKENS, VALIDATIONS, Plan
 
 CHANGEABLE = ("context", "dropout", "steering")
 CPU_CONTEXT, GPU_CONTEXT = 128, 512  # of a training window; a few short ones teach more than a long one
 LORA_RANK = 32
-LEARNING_RATES = {
-    "lora": {"muon": 0.002, "adamw": 0.001, "sgd": 0.1},
-    "full": {"muon": 0.001, "adamw": 0.0001, "sgd": 0.005},
-}
+# AdamW's rates, as a share of a typical weight. That is 0.56 in T5 and 0.19 in SmolLM2, so no one rate suits both.
+RELATIVE_RATES = {"lora": 0.004, "full": 0.0007}
+RATE_FACTORS = {"adamw": 1, "muon": 4, "sgd": 100}
+TRANSLATORS_RATE_FACTOR = 2.5
 EAGER_SPEED = 0.7  # as a share of a compiled network's
 SHORT_RUN_TOKENS = 1e6  # fewer teach too little to need every layer
 FULL_TOKENS_PER_PARAMETER = 0.5  # of new text; with less, adapters hold all that there is to learn
@@ -62,14 +63,16 @@ def tuning_plan(
         training.lora_rank in (0, kept_rank) or not kept_rank,
         f"The model to start from has adapters of rank {kept_rank}. Leave lora_rank out of the recipe.",
     )
-    optimizer = training.optimizer or ("muon" if tuning == "lora" else "adamw")
+    optimizer, is_translator = training.optimizer or "adamw", isinstance(dataset, PairDataset)
+    rate = RELATIVE_RATES[tuning] * RATE_FACTORS[optimizer] * typical_weight(parent)
+    rate *= TRANSLATORS_RATE_FACTOR if is_translator else 1
     training = replace(training, batch_size=batch_size, tuning=tuning, optimizer=optimizer)
     if tuning == "lora":
         training = replace(training, lora_rank=kept_rank or training.lora_rank or LORA_RANK)
-        training = with_defaults(training, lora_share=0.5 if tokens < SHORT_RUN_TOKENS else 1.0)
+        training = with_defaults(training, lora_share=0.5 if tokens < SHORT_RUN_TOKENS and not is_translator else 1.0)
     return Plan(
         model=model,
-        training=with_defaults(training, learning_rate=LEARNING_RATES[tuning][optimizer], weight_decay=0.0),
+        training=with_defaults(training, learning_rate=float(f"{rate:.1e}"), weight_decay=0.0),
         device=device,
         minutes=budget.minutes,
         steps=math.ceil(tokens / batch_size / example) if budget.epochs else budget.steps,
@@ -114,7 +117,7 @@ def _model(asked: ModelConfig, dataset: Dataset, parent: PretrainedNetwork, devi
         require(is_free, f"{name} has a design and a size of its own. Leave {setting} out of the recipe.")
     positions = parent.shape.positions
     require(asked.context <= positions, f"{name} learnt {positions} positions, so context can be no more.")
-    longest = min(parent.longest, positions - (HEADING_TOKENS + 1 if asked.steering else 0))
+    longest = min(parent.longest, positions - (heading_tokens(positions) + 1 if asked.steering else 0))
     usual = replace(asked, context=asked.context or (CPU_CONTEXT if device == "cpu" else GPU_CONTEXT))
     context = dataset.completed(usual, asked).context if isinstance(dataset, PairDataset) else usual.context
     return with_defaults(replace(asked, context=min(context, longest)), dropout=0.0)

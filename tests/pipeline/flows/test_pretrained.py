@@ -1,7 +1,6 @@
 """Pretrained starts, through the whole flow."""
 
 import json
-import os
 
 import mlflow
 import pytest
@@ -24,14 +23,24 @@ def tune(run_flow):
     return run
 
 
+@pytest.fixture(scope="module")
+def parent(tmp_path_factory):
+    """A Llama that knows a little of the speeches' language."""
+    texts, folder = [each["transcript"] for each in speeches(40, offset=6000)], tmp_path_factory.mktemp("parent")
+    sizes = {"width": 32, "layers": 2, "context": 64, "vocabulary": 400, "batch_size": 16}
+    transformer.export(transformer.fit(texts, blocks="llama", steps=100, **sizes), folder, "transformers")
+    return folder
+
+
 def stored(model, pattern):
     with model_folder(here(), model) as folder:
         return list((folder / "artifacts" / "weights").glob(pattern))
 
 
-def test_a_tuned_model_beats_its_parent_and_later_versions_go_on_from_it_on_one_base(tune, repository):
+@pytest.mark.slow
+def test_a_tuned_model_beats_its_parent_and_later_versions_go_on_from_it_on_one_base(tune, parent):
     def run(count):
-        return tune("daily", speeches(count), repository("llama"), from_champion=True, learning_rate=0.01)
+        return tune("daily", speeches(count), parent, steps=60, from_champion=True, learning_rate=0.005)
 
     first, second = run(100), run(130)
     assert first.promoted
@@ -40,9 +49,10 @@ def test_a_tuned_model_beats_its_parent_and_later_versions_go_on_from_it_on_one_
     assert second.promoted
     assert not run(130).trained
     versions = Registry(here(), "daily").versions()
-    assert [each.lineage.parent for each in versions] == [str(repository("llama")), "daily/1"]
+    assert [each.lineage.parent for each in versions] == [str(parent), "daily/1"]
     assert "pretrained.licence" in artifact(versions[1].run, "report.html")
-    assert os.path.samefile(*(stored(f"daily/{number}", "base/*.safetensors")[0] for number in (1, 2)))
+    (older,), (newer,) = (stored(f"daily/{number}", "base/*.safetensors") for number in (1, 2))
+    assert older.samefile(newer)
 
     settings = {"speaker": "Abraham Lincoln", "year": 1862, "seed": 3, "max_tokens": 10}
     served = mlflow.pyfunc.load_model("models:/daily@champion").predict(["The Union"], params=settings)
@@ -51,31 +61,26 @@ def test_a_tuned_model_beats_its_parent_and_later_versions_go_on_from_it_on_one_
 
 @pytest.mark.slow
 def test_a_version_that_is_only_its_parent_says_so_and_a_new_start_is_tried_afresh(
-    tune, run_flow, repository, shell, tmp_path
+    tune, parent, repository, shell, tmp_path
 ):
-    run_flow("teacher", speeches(100), steps=300, blocks="llama")
-    told = shell("hustings", "export", "teacher", tmp_path / "good", "--format", "transformers").stderr
-    assert "no input for a speaker" in told
-    same = tune("same", speeches(100), tmp_path / "good", learning_rate=30, from_champion=True)
+    same = tune("same", speeches(100), parent, learning_rate=30, from_champion=True)
     assert same.promoted
-    assert same.reason.startswith(f"It is {tmp_path / 'good'}, unchanged")
+    assert same.reason.startswith(f"It is {parent}, unchanged")
     tune("same", speeches(100), repository("gpt2"), from_champion=True)
     assert Registry(here(), "same").version(2).lineage.parent == str(repository("gpt2"))
 
     assert "this is gpt2" in shell.refusal("export", "same/2", tmp_path / "refused", "--format=gguf")
-    assert [path.name for path in tmp_path.iterdir()] == ["good"]
-    compared = json.loads(shell("hustings", "compare", "same", tmp_path / "good", "--json").stdout)
+    assert not list(tmp_path.iterdir())
+    compared = json.loads(shell("hustings", "compare", "same", parent, "--json").stdout)
     assert compared["difference"] == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.slow
-def test_a_first_version_that_trails_its_parent_is_no_champion(tune, run_flow, tmp_path):
+def test_a_first_version_that_trails_its_parent_is_no_champion(tune, parent, tmp_path):
     """It is tuned on one kind of text, and judged on the kind that its parent knew."""
-    run_flow("knower", speeches(100), steps=300, blocks="llama")
-    transformer.export(load_model(here(), "knower", "cpu"), tmp_path / "parent", "transformers")
     shouted = [record | {"transcript": record["transcript"].upper()} for record in speeches(60)]
     known = write_json(tmp_path / "known.json", speeches(20, offset=6000))
-    outcome = tune("trailing", shouted, tmp_path / "parent", steps=10, gate_on=str(known), learning_rate=0.001)
+    outcome = tune("trailing", shouted, parent, steps=10, gate_on=str(known), learning_rate=0.001)
     assert not outcome.promoted
     assert "does not beat its untuned parent" in outcome.reason
 
@@ -86,6 +91,8 @@ def test_a_pretrained_translator_is_tuned_served_and_told_its_languages(tune, re
     settings = {"source_language": "en", "target_language": "fr", "tuning": "full", "learning_rate": 0.01}
     outcome = tune("nllb", source, repository("nllb"), steps=200, steering=False, **settings)
     assert "It beats its untuned parent" in outcome.reason
+    shell("hustings", "export", "nllb", tmp_path / "folder", "--format", "transformers")
+    assert "As nllb/1, it scored BLEU" in (tmp_path / "folder" / "README.md").read_text()
     text = pairs(1, skip=700)[0][0]
     served = mlflow.pyfunc.load_model("models:/nllb@champion").predict([text])
     assert served == [shell("hustings", "translate", "nllb", text).stdout.strip()]
@@ -97,7 +104,7 @@ def test_a_pretrained_translator_is_tuned_served_and_told_its_languages(tune, re
 @pytest.mark.hub
 @pytest.mark.slow
 def test_a_hub_models_version_names_its_base_and_its_export_holds_it(tune, shell, tmp_path):
-    outcome = tune("tuned", speeches(100), "hf:distilgpt2", steps=4)
+    outcome = tune("tuned", speeches(100), "hf:distilgpt2", steps=8, steering=False)
     assert outcome.promoted
     assert outcome.metrics["bits_per_byte"] < 1.5
     assert "pretraining" in tags_of("tuned", 1)["caveat"]

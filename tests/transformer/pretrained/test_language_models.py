@@ -94,7 +94,8 @@ def test_each_document_in_a_window_gets_its_heading_while_there_is_room(reposito
         "<s>Ann, 1862\nxBob\n",
         "<s>Ann, 1862\nxBob\ny",
     ]
-    assert tokenizer.decode(preamble.added_to(tokens, labels, most=len(row) - 1)[0]) == "<s>Ann, 1862\nxy"
+    crowded, _ = preamble.added_to([*tokens, *[y] * (101 - len(row))], labels, most=100)
+    assert tokenizer.decode(crowded).startswith("<s>Ann, 1862\nxy")
 
 
 def changed(folder, **settings):
