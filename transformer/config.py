@@ -139,7 +139,7 @@ class TrainingConfig:
     lora_rank: int = 0
     """The rank of the adapters. 0 takes 32, or that of the model to start from."""
     lora_share: float | None = None
-    """Share of the layers that get adapters, counted from the output. null takes all, or half in a short run on text."""
+    """Share of the layers that get adapters, from the output down. null is all, or half in a short run on text."""
     optimizer: Literal["muon", "adamw", "sgd"] | None = None
     """muon, adamw or sgd. null takes muon, or adamw for weights that were pretrained with it."""
     learning_rate: float | None = None

@@ -20,8 +20,10 @@ def stored(*kinds):
     return [path for path in sorted(Path(__file__).with_name("stored").iterdir()) if path.name.split("-")[1] in kinds]
 
 
-@pytest.mark.parametrize("folder", stored("fast", "classic", "original"), ids=lambda path: path.name)
+@pytest.mark.parametrize("folder", stored("fast", "classic", "original", "lora"), ids=lambda path: path.name)
 def test_a_stored_model_behaves_as_it_did(folder):
+    if "lora" in folder.name:
+        pytest.importorskip("peft")
     model, then = LanguageModel.load(folder, "cpu"), json.loads((folder / "expected.json").read_text(encoding="utf-8"))
     assert model.score([Passage(**then["passage"])]).nats[0] == pytest.approx(then["nats"], rel=1e-4)
     assert model.generate([then["prompt"]], Sampling(temperature=0, max_tokens=10)) == [then["greedy"]]
@@ -29,6 +31,8 @@ def test_a_stored_model_behaves_as_it_did(folder):
 
 @pytest.mark.parametrize("folder", stored("translator"), ids=lambda path: path.name)
 def test_a_stored_translator_behaves_as_it_did(folder):
+    if "lora" in folder.name:
+        pytest.importorskip("peft")
     model, then = Translator.load(folder, "cpu"), json.loads((folder / "expected.json").read_text(encoding="utf-8"))
     assert model.forced_scores(then["sources"], then["targets"])["loss"] == pytest.approx(then["loss"], rel=1e-4)
     assert model.translate(then["sources"]) == then["translations"]

@@ -82,10 +82,12 @@ def write_card(model: AnyModel, folder: Path, format: str, name: str, about: str
         if origin.revision:
             facts["base_model"] = origin.name.removeprefix(HUB_PREFIX)
         source = str(origin) if origin.revision else Path(origin.name).name
+        about = about.replace(origin.name, source)  # a card may be published, so it shows no local path
         made = "was tuned with Hustings from" if network.base.is_tuned else "is, unchanged,"
         lines.append(f"It {made} {source}, whose licence is {origin.licence}.")
     else:
-        lines.append("It was trained with Hustings.")
+        start = f", from {model.pretraining}" if model.pretraining else ""
+        lines.append(f"It was trained with Hustings{start}.")
 
     prefix = model.tokenizer.direction.prefix if isinstance(model.tokenizer, PretrainedPairTokenizer) else ""
     example = EXAMPLES[format, model.OBJECTIVE].replace("PREFIX + ", f"{json.dumps(prefix)} + " if prefix else "")

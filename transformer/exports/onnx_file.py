@@ -31,7 +31,7 @@ class Logits(nn.Module):
 def write_onnx(model: AnyModel, folder: Path) -> None:
     network = model.network
     if not isinstance(network, GPT | EncoderDecoder):
-        raise UserError("ONNX is for networks that were trained without start_from. Use --format transformers.")
+        raise UserError("ONNX is for networks from scratch, and this one is pretrained. Use --format transformers.")
     settings: dict[str, object] = {"context": network.context}
     inputs = {"tokens": _rows(network, 3)}
     if isinstance(model, LanguageModel):
