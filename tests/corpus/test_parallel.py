@@ -249,3 +249,9 @@ def test_xml_expands_no_entity_and_fetches_nothing(tmp_path):
                 read(write(tmp_path / "a.tmx", memory))
         server.shutdown()
     assert not asked
+
+
+def test_an_indonesian_table_beside_aligned_files_is_no_list_of_ids(tmp_path):
+    more = [(f"{source} Again.", f"{target} Lagi.") for source, target in ROWS]
+    files = write(tmp_path / "c", {"a.en": EN, "a.id": FR, "news.en-id.tsv": tsv(more)})
+    assert sorted(read(files, source_language="en", target_language="id")) == sorted(ROWS + more)

@@ -157,3 +157,9 @@ def test_each_limit_holds(tmp_path, monkeypatch, module, limit, name):
     monkeypatch.setattr(module, limit, 2)
     with pytest.raises(UserError, match="limit"):
         texts(tmp_path, name, (ONE_DOCUMENT | SUBTITLES)[name])
+
+
+def test_segments_that_declare_an_entity_are_refused_as_documents_too(tmp_path):
+    declared = '<!DOCTYPE srcset [<!ENTITY e "text">]>\n<srcset>\n<seg id="1">A &e; here.</seg>\n</srcset>'
+    with pytest.raises(UserError, match="never expanded"):
+        read(write(tmp_path / "a.sgm", declared))

@@ -13,6 +13,7 @@ from ..ledger import Ledger
 from ..sources.archives import File, files_in, sizes_in, suffix_of
 from .decoding import BLOCK_BYTES
 from .formats import ABOUT, PROSE, RECORDS, TRANSLATIONS, Format, Opened, format_named, opened
+from .parallel.segments import tagged_text
 from .prose.bundles import documents_in
 from .prose.pdf import pdf_text
 from .prose.subtitles import subtitle_text
@@ -92,7 +93,7 @@ class DocumentReader:
                 yield from self.fields.records(tables_in(found, self.fields.is_header, self.ledger))
 
     def _plain_text(self, found: Opened, whole: Record) -> Iterator[Record]:
-        text = found.whole()
+        text = tagged_text(found) if found.format is Format.SEGMENTS else found.whole()
         if self._is_a_table(found.file, text):
             blocks = stretches(text, BLOCK_BYTES)
             yield from self.fields.records(from_text(found.name, blocks, self.fields.is_header, self.ledger))

@@ -13,6 +13,7 @@ from .partners import labelled, role_in
 
 # Beside aligned files, such a file says where each of their lines came from.
 SIDECAR = re.compile(r"(?<![^\W_])(ids?|docids?|meta|metadata|scores?|domains?|urls?)(?![^\W_])[^/]*$", re.I)
+INDONESIAN = re.compile(r"(?<![^\W_])([a-z]{2}[-_]id|id[-_][a-z]{2})(?![^\W_])", re.I)  # as in news.en-id.tsv
 MONOLINGUAL = re.compile(r"(^|/)train\.[a-z]{2}$")  # IWSLT adds one, for a language model
 
 Group = dict[str, Unpacked]
@@ -30,7 +31,8 @@ def groups_of(files: list[Unpacked], fields: PairFields, ledger: Ledger) -> list
     groups: list[Group] = []
     for file in files:
         group = labelled_groups.get(file, {})
-        is_extra = (aligned and SIDECAR.search(file.name)) or (has_talks and MONOLINGUAL.search(file.name))
+        is_sidecar = aligned and SIDECAR.search(INDONESIAN.sub("", file.name))
+        is_extra = is_sidecar or (has_talks and MONOLINGUAL.search(file.name))
         if len(group) < 2:
             may_hold_pairs = group or (_may_hold_pairs(file) and not ABOUT.search(file.name))
             group = {"": file} if may_hold_pairs and not is_extra else {}

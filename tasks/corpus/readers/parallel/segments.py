@@ -20,10 +20,15 @@ def starts_with_a_tag_line(text: str) -> bool:
     return bool(OPENING.match(text[:1000]))
 
 
-def segments_in(found: Opened) -> list[tuple[str, str]]:
-    """The id and the sentence of each <seg>."""
+def tagged_text(found: Opened) -> str:
     text = found.whole(MOST_CHARACTERS)
     require("<!ENTITY" not in text, f"{found.name} declares XML entities, which are never expanded. Write them out.")
+    return text
+
+
+def segments_in(found: Opened) -> list[tuple[str, str]]:
+    """The id and the sentence of each <seg>."""
+    text = tagged_text(found)
     segments = [(_id(each["attributes"]), " ".join((each["text"] or "").split())) for each in SEGMENT.finditer(text)]
     are_closed = len(segments) == len(re.findall(r"<seg\b", text, re.I))
     require(are_closed, f"{found.name} has a <seg> that is not closed. Fetch the file again.")
