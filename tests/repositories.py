@@ -90,7 +90,9 @@ def _causal_tokenizer(folder, kind):
     if kind == "mistral":
         as_typed = {"normalization_rule_name": "identity", "remove_extra_whitespaces": False, "byte_fallback": True}
         _sentencepiece(folder / "tokenizer.model", model_type="bpe", vocab_size=400, **as_typed)
-        return transformers.LlamaTokenizer.from_pretrained(folder, add_bos_token=True)
+        tokenizer = transformers.LlamaTokenizer.from_pretrained(folder, add_bos_token=True)
+        (folder / "tokenizer.model").unlink()  # transformers does not save it
+        return tokenizer
     inner = Tokenizer(models.BPE())
     inner.pre_tokenizer, inner.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     has_start = kind in ("llama", "gemma2")

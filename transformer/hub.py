@@ -126,6 +126,7 @@ def _local(model: str, file: str = CONFIG_FILE) -> Path | None:
 
 def _snapshot(model: str, patterns: tuple[str, ...]) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import GatedRepoError
     from tqdm import tqdm
 
     class Hidden(tqdm):
@@ -138,6 +139,8 @@ def _snapshot(model: str, patterns: tuple[str, ...]) -> Path:
     try:
         wanted: dict[str, Any] = {"revision": revision or None, "allow_patterns": list(patterns)}
         return Path(snapshot_download(SHORT_NAMES.get(name, name), tqdm_class=Hidden, **wanted))
+    except GatedRepoError:
+        raise UserError(f"{name} is gated. Accept its terms on the hub, and set HF_TOKEN to your token.") from None
     except (OSError, ValueError) as error:
         cause = brief(str(error).partition("\n")[0])
         raise UserError(f"Could not get '{name}' from the hub: {cause}\nCheck the name and the network.") from None

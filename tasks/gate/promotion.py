@@ -17,7 +17,8 @@ from ..recipes.recipe import Recipe
 from ..tracking.artifacts import CHANGES, SCORES
 from ..tracking.models.corpora import exposure_of
 from ..tracking.models.damage import damage_to
-from ..tracking.models.loading import is_pretrained, load_model
+from ..tracking.models.loading import load_model
+from ..tracking.models.parents import untuned_parent
 from ..tracking.registry import Registry, Version
 from ..tracking.tags import VersionState
 from ..workspace.console import progress_bar
@@ -79,8 +80,7 @@ def _verdict(version: Version, champion: Version | None, data: Prepared, recipe:
         verdict = judge(candidate, Champion(champion.number, champion.state, record, model), tests, data)
     else:
         verdict = judge_first(candidate, tests, data, not champion)
-        if verdict.wins and data.parent and is_pretrained(data.workspace, data.parent) and not is_parent:
-            parent = load_model(data.workspace, data.parent, recipe.device, recipe.pairs.languages)
+        if verdict.wins and not is_parent and (parent := untuned_parent(data, recipe)):
             verdict = judge_against_parent(candidate, parent, tests)
         if champion:
             problem = damage.problem if damage else "has read text that was forgotten."

@@ -79,9 +79,8 @@ def with_first_data(base: Recipe, trials: Sequence[Trial], folder: Path) -> Reci
 def fixed_settings(plan: Plan, base: Recipe, trials: Sequence[Trial], left_open: Iterable[str]) -> dict[str, Any]:
     fixed = {f"{part}.{name}": getattr(getattr(plan, part), name) for part, names in FIXED.items() for name in names}
     fixed = {name: value for name, value in fixed.items() if name not in left_open}
-    if any(
-        {"training.optimizer", "training.tuning"} & trial.settings.keys() for trial in trials
-    ):  # each has a rate of its own
+    # Each optimizer has a rate of its own, and so has each pretrained model and each way of tuning it.
+    if plan.pretrained or any("training.optimizer" in trial.settings for trial in trials):
         del fixed["training.learning_rate"]
     if not (base.model.heads or plan.pretrained):  # as many as suit every width
         widths = [int(width) for trial in trials if (width := str(trial.settings.get("model.width"))).isdigit()]

@@ -1,13 +1,14 @@
 """A tokenizer as GGUF holds it. llama.cpp has its own code for each kind, so only kinds that it knows are written."""
 
 import json
+import re
 from typing import Any
 
 from ..errors import UserError, require
 from ..language_model import LanguageModel
 from ..pretrained.causal import CausalNetwork
 
-NORMAL, CONTROL, USER_DEFINED, UNUSED, BYTE, UNKNOWN = 1, 3, 4, 5, 6, 2  # GGUF's types of token
+NORMAL, CONTROL, USER_DEFINED, UNUSED, BYTE = 1, 3, 4, 5, 6  # GGUF's types of token
 WORD_PATTERN = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|%s| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
@@ -24,13 +25,13 @@ def add_vocabulary(writer: Any, model: LanguageModel, rows: int) -> None:
     """A token for each of the embedding's `rows`."""
     network, stated = model.network, json.loads(model.tokenizer.as_json())
     files, start = (network.base.files, network.preamble.start) if isinstance(network, CausalNetwork) else ({}, ())
-    if stated["model"].get("byte_fallback") and "tokenizer.model" in files:
-        entries = _add_sentencepiece(writer, files["tokenizer.model"], rows)
+    if stated["model"]["type"] == "BPE" and stated["model"]["byte_fallback"]:
+        has_prefix = model.tokenizer.encode(["a"])[0][0] != stated["model"]["vocab"].get("a")
+        entries = _add_sentencepiece(writer, stated, rows, has_prefix)
     else:
         entries = _add_byte_pairs(writer, stated)
     for added in stated["added_tokens"]:
-        if entries.get(added["id"], ("", NORMAL))[1] == NORMAL:
-            entries[added["id"]] = added["content"], CONTROL if added["special"] else USER_DEFINED
+        entries[added["id"]] = added["content"], CONTROL if added["special"] else USER_DEFINED
     tokens, types = zip(*(entries.get(row, (f"[PAD{row}]", UNUSED)) for row in range(rows)), strict=True)
     writer.add_token_list(tokens)
     writer.add_token_types(types)
@@ -71,15 +72,11 @@ def _described(step: dict[str, Any]) -> str:
     return "unknown"
 
 
-def _add_sentencepiece(writer: Any, serialized: bytes, rows: int) -> dict[int, tuple[str, int]]:
-    """As Llama 2 and Mistral have. Of two possible merges, the piece with the higher score wins."""
-    from sentencepiece import SentencePieceProcessor
-
-    pieces = SentencePieceProcessor(model_proto=serialized)
-    tests = ((pieces.is_unknown, UNKNOWN), (pieces.is_control, CONTROL), (pieces.is_byte, BYTE))
+def _add_sentencepiece(writer: Any, stated: dict[str, Any], rows: int, has_prefix: bool) -> dict[int, tuple[str, int]]:
+    """As Llama 2 and Mistral have. llama.cpp makes the piece with the highest score first, so early merges win."""
+    ids, merges = stated["model"]["vocab"], stated["model"]["merges"]
+    scores = {ids["".join(pair)]: -float(rank) for rank, pair in reversed(list(enumerate(merges)))}
     writer.add_tokenizer_model("llama")
-    writer.add_token_scores([pieces.get_score(id) if id < len(pieces) else 0.0 for id in range(rows)])
-    return {
-        id: (pieces.id_to_piece(id), next((kind for test, kind in tests if test(id)), NORMAL))
-        for id in range(len(pieces))
-    }
+    writer.add_token_scores([scores.get(row, -float(len(merges))) for row in range(rows)])
+    writer.add_add_space_prefix(has_prefix)
+    return {id: (token, BYTE if re.fullmatch("<0x[0-9A-F]{2}>", token) else NORMAL) for token, id in ids.items()}

@@ -36,7 +36,6 @@ class PretrainedNetwork(Network):
         self.model, self.base, self.shape = model, base, Shape.of(model)
         self.head = OutputLayer(None)
         self.trained_context = 0
-        self.has_dropout = False
 
     @abstractmethod
     def probe(self) -> Tensor:
@@ -68,9 +67,11 @@ class PretrainedNetwork(Network):
         return groups
 
     def train(self, mode: bool = True) -> Self:
-        """transformers applies the dropout of pretraining whenever a model is in training mode."""
-        super().train(mode)
-        self.model.train(mode and self.has_dropout)
+        """In training mode transformers would add the noise of pretraining, so only dropout layers are switched."""
+        self.training = mode
+        for layer in self.modules():
+            if isinstance(layer, nn.Dropout | OutputLayer):
+                layer.training = mode
         return self
 
     @torch.no_grad()

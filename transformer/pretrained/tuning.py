@@ -8,8 +8,9 @@ import torch
 from torch import nn
 
 from ..config import ModelConfig, TrainingConfig
+from ..errors import require
 from ..protocol import Network, sharing_weights
-from .adapters import adapter_weights, add_adapters, rank_of, remove_adapters
+from .adapters import adapted_layers, adapter_weights, add_adapters, remove_adapters
 from .network import PretrainedNetwork
 
 
@@ -19,20 +20,31 @@ def tunable[Net: PretrainedNetwork](parent: Net, model: ModelConfig, training: T
     if training.tuning == "full":
         remove_adapters(network.model, merge=True)
         network.base = replace(network.base, is_published=False)
-        _unfreeze(_used_parameters(network))
-    elif rank_of(network.model):
-        _unfreeze(list(adapter_weights(network.model).values()))
+        for parameter in _used_parameters(network):
+            parameter.requires_grad_().data = parameter.data.clone()
     else:
-        # No gradient is computed below the lowest adapter.
-        layers = _used_layers(network)
-        lowest = int(len(layers) * (1 - (training.lora_share or 1)))
-        add_adapters(network.model, layers[lowest:], training.lora_rank)
+        _adapt(network, training)
 
-    network.trained_context, network.has_dropout = model.context, bool(model.dropout)
-    for layer in network.modules():
-        if isinstance(layer, nn.Dropout):
-            layer.p = model.dropout or 0.0
+    network.trained_context = model.context
+    for layer in adapted_layers(network.model).values():
+        layer.lora_dropout["default"] = nn.Dropout()
+    dropouts = [layer for layer in network.modules() if isinstance(layer, nn.Dropout)]
+    require(dropouts or not model.dropout, f"{parent.base.origin.name} has no dropout layers. Leave dropout out.")
+    for layer in dropouts:
+        layer.p = model.dropout or 0.0
     return network
+
+
+@torch.no_grad()
+def _adapt(network: PretrainedNetwork, training: TrainingConfig) -> None:
+    """No gradient is computed below the lowest adapter."""
+    earlier, learnt = adapted_layers(network.model), adapter_weights(network.model)
+    remove_adapters(network.model, merge=False)
+    layers = _used_layers(network)
+    lowest = int(len(layers) * (1 - (training.lora_share or 1)))
+    add_adapters(network.model, sorted({*earlier, *layers[lowest:]}), training.lora_rank)
+    for name, weights in learnt.items():
+        network.model.get_parameter(name).copy_(weights)
 
 
 def keep_frozen_in_bfloat16(network: Network) -> None:
@@ -48,12 +60,6 @@ def typical_weight(network: PretrainedNetwork) -> float:
     """The root mean square of the weights in the median matrix."""
     matrices = (layer.weight for name, layer in _linear_layers(network).items() if ".lora_" not in name)
     return statistics.median(matrix.norm().item() / matrix.numel() ** 0.5 for matrix in matrices)
-
-
-def _unfreeze(parameters: list[nn.Parameter]) -> None:
-    for parameter in parameters:
-        parameter.data = parameter.data.clone()
-        parameter.requires_grad_()
 
 
 def _linear_layers(network: PretrainedNetwork) -> dict[str, Any]:

@@ -30,6 +30,7 @@ VALIDATED_SHARE = 0.03  # the same for all validations together
 # Bytes for each parameter. Full tuning holds the parent, the best and the latest weights, a gradient and two moments.
 PARAMETER_BYTES = {"lora": 6, "full": 28}
 ACTIVATION_BYTES = 140  # for each token, layer and unit of width
+LOGIT_BYTES = 16  # for each token of a batch and each of the vocabulary
 OTHER_BYTES = 1.2e9  # the libraries, and a small batch
 
 
@@ -51,8 +52,7 @@ def tuning_plan(
 
     example = dataset.example_tokens(model)
     tokens = 60 * (budget.minutes or 0) * _speed(shape, training, device) + (budget.epochs or 0) * dataset.corpus_tokens
-    fitting = (memory_of(device) - _bytes(shape, "lora")) / (ACTIVATION_BYTES * shape.layers * shape.width)
-    batch_size = training.batch_size or _batch_size(example, tokens, fitting * training.accumulation / 2, device)
+    batch_size = training.batch_size or _batch_size(example, tokens, _fitting_tokens(shape, training, device), device)
     batch_size = int(min(batch_size, dataset.most_examples))
     tokens = budget.steps * batch_size * example if budget.steps else tokens
 
@@ -103,10 +103,24 @@ def _bytes(shape: Shape, tuning: str) -> float:
     return OTHER_BYTES + shape.parameters * PARAMETER_BYTES[tuning]
 
 
+def _has_room_for_full(shape: Shape, device: str) -> bool:
+    return _bytes(shape, "full") <= 0.7 * memory_of(device)
+
+
+def _fitting_tokens(shape: Shape, training: TrainingConfig, device: str) -> float:
+    """In a batch, with half of the memory that the weights leave."""
+    heaviest = training.tuning or ("full" if _has_room_for_full(shape, device) else "lora")
+    each = ACTIVATION_BYTES * shape.layers * shape.width + LOGIT_BYTES * shape.vocabulary
+    return (memory_of(device) - _bytes(shape, heaviest)) / 2 / each * training.accumulation
+
+
 def _tuning(parent: PretrainedNetwork, new_tokens: float, device: str) -> Literal["lora", "full"]:
-    has_room = _bytes(parent.shape, "full") <= 0.7 * memory_of(device)
     has_much_to_learn = new_tokens >= FULL_TOKENS_PER_PARAMETER * parent.shape.parameters
-    return "full" if has_room and has_much_to_learn and not rank_of(parent.model) else "lora"
+    return (
+        "full"
+        if _has_room_for_full(parent.shape, device) and has_much_to_learn and not rank_of(parent.model)
+        else "lora"
+    )
 
 
 def _model(asked: ModelConfig, dataset: Dataset, parent: PretrainedNetwork, device: str) -> ModelConfig:

@@ -76,6 +76,15 @@ def load_parent(data: Prepared, recipe: Recipe) -> tuple[AnyModel | None, Exposu
         return train.load_parent(data.parent, recipe.training, recipe.device, recipe.pairs.languages), Exposure()
 
 
+def untuned_parent(data: Prepared, recipe: Recipe) -> AnyModel | None:
+    """The pretrained model that a run started from, in the run's direction even if that was new to it."""
+    if not (data.parent and is_pretrained(data.workspace, data.parent)):
+        return None
+    from transformer.models import load_repository
+
+    return load_repository(Repository.open(data.parent), recipe.device, recipe.pairs.languages, will_learn=True)
+
+
 @contextmanager
 def given_tokenizer(
     workspace: Workspace, recipe: Recipe, parent: str | None

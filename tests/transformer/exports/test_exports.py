@@ -83,7 +83,7 @@ def test_transformers_gives_the_logits_of_a_tuned_model(kind, repository, tmp_pa
 @pytest.mark.parametrize("kind", TRANSLATORS)
 def test_the_card_of_a_translator_gives_its_translation(kind, repository, tmp_path, monkeypatch, capsys):
     rows = [("Good morning.", "Le chien."), *pairs(40)]
-    settings = {"steps": 40, "batch_size": 8, "lora_share": 1, "learning_rate": 0.03, "device": "cpu"}
+    settings = {"steps": 100, "batch_size": 4, "tuning": "full", "learning_rate": 0.01, "device": "cpu"}
     model = transformer.fit_translator(
         [(source, "Le chien.") for source, _ in rows], ("en", "fr"), start_from=repository(kind), **settings
     )

@@ -59,7 +59,7 @@ def test_a_tuned_translator_is_better_opens_again_and_ignores_its_batch(kind, re
         ("marian", ("", "es"), ">>spa<< "),
         ("m2m_100", ("deu", "pt-BR"), ("de", "pt")),
         ("nllb", ("ar", "zh-TW"), ("arb_Arab", "zho_Hant")),
-        ("nllb", ("zh", "nb"), ("zho_Hans", "nob_Latn")),
+        ("nllb", ("zh", "no"), ("zho_Hans", "nob_Latn")),
     ],
 )
 def test_each_family_is_told_the_languages_in_its_own_way(kind, languages, told, repository):

@@ -103,6 +103,15 @@ def test_two_ranks_reach_what_one_does(start):
     alone, shared = (train(tokens, plan(tokens, parent, processes=count), parent) for count in (1, 2))
     assert score(shared) == pytest.approx(score(alone), rel=1e-4)
     assert score(shared) < score(parent)
+    assert train(tokens, plan(tokens, shared, processes=2, learning_rate=0), shared) is shared
+
+
+def test_dropout_reaches_a_model_that_has_none_of_its_own(start):
+    parent, tokens = start("qwen2")
+    plain, dropped = (train(tokens, plan(tokens, parent, model={"dropout": rate}), parent) for rate in (0.0, 0.5))
+    assert score(plain) != score(dropped) == score(dropped)
+    with pytest.raises(UserError, match="no dropout layers"):
+        train(tokens, plan(tokens, parent, model={"dropout": 0.1}, tuning="full"), parent)
 
 
 def test_adapters_go_on_learning_or_are_merged_and_the_parent_stays(start):
@@ -112,6 +121,9 @@ def test_adapters_go_on_learning_or_are_merged_and_the_parent_stays(start):
     second, merged = (train(tokens, plan(tokens, first, tuning=tuning), first) for tuning in (None, "full"))
     assert max(score(second), score(merged)) < reached == score(first)
     assert second.network.size() == first.network.size() > merged.network.size() == parent.network.size()
+    deeper = train(tokens, plan(tokens, first, lora_share=1), first)
+    assert len(adapted_layers(deeper.network.model)) == 2 * len(adapted_layers(first.network.model))
+    assert score(deeper) < reached
     with pytest.raises(UserError, match="rank 4"):
         plan(tokens, first, lora_rank=8)
 

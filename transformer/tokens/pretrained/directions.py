@@ -8,6 +8,7 @@ from ...errors import require
 
 Languages = tuple[str, str]
 T5_FAMILY = ("t5", "mt5", "umt5")
+SAME_LANGUAGE = 1  # the distance of no from nb
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ def _closest(language: str, codes: Iterable[str]) -> str:
     from langcodes import tag_distance
 
     tags = {code: code.removesuffix("_XX") for code in codes}
-    same = [code for code, tag in tags.items() if _single_language(tag) == _single_language(language) != ""]
+    own = _single_language(language)
+    theirs = {code: each for code, tag in tags.items() if (each := _single_language(tag))}
+    same = [code for code, each in theirs.items() if own and tag_distance(own, each) <= SAME_LANGUAGE]
     return min(same, key=lambda code: tag_distance(language, tags[code]), default="")
 
 

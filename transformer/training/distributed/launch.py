@@ -62,6 +62,9 @@ def train_on_ranks(
         }
         (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
         _run(folder, plan.training, report)
+        if parent and not (folder / "model").exists():  # training did not improve on it
+            parent.network.to(plan.device)
+            return parent
         return models.load(folder / "model", plan.device)
 
 

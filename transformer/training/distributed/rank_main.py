@@ -37,7 +37,7 @@ def main(scratch: Path) -> None:
         torch.cuda.set_device(plan.device)
     parent = models.load(folder / "parent", "cpu") if (folder / "parent").exists() else None
     model = train(open_tokens(tokens), plan, parent, tell, job.get("started"), checkpoint)
-    if ranks.rank() == 0:
+    if ranks.rank() == 0 and model is not parent:
         model.save(folder / "model")
 
 
