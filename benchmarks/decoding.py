@@ -13,6 +13,7 @@ from ctranslate2.converters.transformers import GPT2Loader
 
 from transformer.config import ModelConfig, Sampling, TokenizerConfig
 from transformer.language_model import LanguageModel
+from transformer.network import gpt
 from transformer.tokens.fitting import fit_tokenizer
 from transformer.tokens.tokenizer import Tokenizer
 from transformer.translator import Translator
@@ -53,7 +54,8 @@ def _our_tokens(batch: int, repeats: int, tokenizer_json: str) -> float:
         tokenizer = Tokenizer.load(Path(folder))
     tokenizer.special_tokens.append(tokenizer.boundary)  # like the peers, it may not stop early
     shape = {"width": GPT.width, "layers": GPT.layers, "heads": GPT.heads, "context": GPT.context}
-    model = LanguageModel.untrained(ModelConfig(**shape, feed_forward=4 * GPT.width, bigrams=4096), tokenizer, "cpu")
+    network = gpt.GPT(ModelConfig(**shape, feed_forward=4 * GPT.width, bigrams=4096), tokenizer.size)
+    model = LanguageModel(network, tokenizer).untrained("cpu")
     sampling = Sampling(max_tokens=TOKENS, top_k=TOP_K, top_p=1, temperature=1)
     return batch * TOKENS / seconds(lambda: model.generate(["The"] * batch, sampling), repeats)
 

@@ -21,7 +21,7 @@ from tasks.tracking.tags import VersionState
 from ..speeches import speeches, write_json
 
 
-def two_bits_a_byte(passages):
+def two_bits_a_byte(passages, report=None):
     sizes = np.array([len(each.text.encode()) for each in passages])
     return SimpleNamespace(bits=2 * sizes, bytes=sizes, bits_per_byte=2)
 

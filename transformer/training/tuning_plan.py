@@ -15,7 +15,7 @@ from .datasets import Dataset, PairDataset
 from .plan import VALIDATION_TOKENS, VALIDATIONS, Plan
 
 CHANGEABLE = ("context", "dropout", "steering")
-CPU_CONTEXT, GPU_CONTEXT = 128, 512  # of a training window; a few short ones teach more than a long one
+CPU_CONTEXT, GPU_CONTEXT = 128, 512  # of a training window; short ones cost less, and teach as much
 LORA_RANK = 32
 # AdamW's rates, as a share of a typical weight. That is 0.56 in T5 and 0.19 in SmolLM2, so no one rate suits both.
 RELATIVE_RATES = {"lora": 0.004, "full": 0.0007}
@@ -44,10 +44,9 @@ def tuning_plan(
 ) -> Plan:
     shape, name = parent.shape, parent.base.origin.name
     model = _model(asked, dataset, parent, device)
-    training = with_defaults(training, label_smoothing=0.0, compile=False)
+    training = with_defaults(replace(training, compile=False), label_smoothing=0.0)
     can_shortlist = bool(parent.head.linear)
     require(can_shortlist or not training.shortlist, f"{name} takes no shortlist. Leave that setting out.")
-    require(not training.compile, f"{name} is run by transformers, uncompiled. Leave compile out of the recipe.")
     training = with_defaults(training, shortlist=can_shortlist and device == "cpu" and not training.label_smoothing)
 
     example = dataset.example_tokens(model)

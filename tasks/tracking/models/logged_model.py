@@ -7,10 +7,11 @@ from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from typing import Any
 
 import mlflow
-from mlflow.models import ModelSignature
+from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from transformer.formats import checksums
@@ -31,11 +32,12 @@ def log_model(run: Run, weights: Path, options: type, example: str) -> None:
     """Log the weights with the code that runs them. `options` is the dataclass of the settings that it takes."""
     # Python imports a name once. A name for each version of the code lets two share a process.
     package = f"transformer_{code_hash(TRANSFORMER)}"
+    is_pretrained = "pretrained" in read_settings(weights)
     connect(run.workspace)
     with TemporaryDirectory() as folder, mlflow.start_run(run.id):
         code = shutil.copytree(TRANSFORMER, Path(folder, package), ignore=shutil.ignore_patterns("__pycache__"))
         checksums.record_all(Path(code))
-        logged = mlflow.pyfunc.log_model(
+        logged = (_log_untried if is_pretrained else mlflow.pyfunc.log_model)(
             name="model",
             python_model=str(Path(__file__).with_name("served_model.py")),
             artifacts={WEIGHTS: str(weights)},
@@ -43,12 +45,25 @@ def log_model(run: Run, weights: Path, options: type, example: str) -> None:
             model_config={"package": package},
             signature=_signature(options),
             input_example=[example],
-            conda_env=_environment(is_pretrained="pretrained" in read_settings(weights)),
+            conda_env=_environment(is_pretrained),
         )
     run.client.update_run(run.id, "RUNNING")  # leaving the block marked it as finished
     run.update(model_id=logged.model_id)
     if stored := path_of(run.weights_uri):
         _share_base_weights(stored)
+
+
+def _log_untried(**options: Any) -> Any:
+    """MLflow would load the model again to run the example, which takes a large one half a minute.
+
+    `Model.log` can skip that, but it hands the option on to the flavor, and pyfunc's does not take it.
+    """
+
+    def save_model(validate_serving_input: bool, **rest: Any) -> None:
+        mlflow.pyfunc.save_model(**rest)
+
+    flavor = SimpleNamespace(save_model=save_model, __name__=mlflow.pyfunc.__name__)
+    return Model.log(None, flavor, validate_serving_input=False, **options)
 
 
 def _share_base_weights(weights: Path) -> None:

@@ -4,13 +4,13 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformer.pretrained.hub import pretrained_tokenizer
 
 from transformer.config import Budget, TokenizerConfig
 from transformer.inference.scoring import corrections, document_nats, windows
 from transformer.language_model import LanguageModel
 from transformer.network.gpt import GPT
 from transformer.tokens.fitting import fit_tokenizer
+from transformer.tokens.pretrained.texts import pretrained_tokenizer
 from transformer.training.train import train
 
 from ..conftest import plan, random_network, sentences, token_folder

@@ -6,7 +6,6 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformer.pretrained.hub import pretrained_tokenizer
 
 from transformer import models
 from transformer.config import Budget, Decoding, ModelConfig, TokenizerConfig, TrainingConfig
@@ -19,6 +18,7 @@ from transformer.protocol import IGNORED
 from transformer.tokens.casual import casual_variants
 from transformer.tokens.columns import ColumnEncoder
 from transformer.tokens.pair_tokenizer import END, PAD, START, UNKNOWN, PairTokenizer
+from transformer.tokens.pretrained.texts import pretrained_tokenizer
 from transformer.training.pair_batches import Pairs
 from transformer.training.sizing import plan_training
 from transformer.training.train import train

@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from transformer.pretrained.hub import pretrained_tokenizer
 
 from transformer.config import TokenizerConfig
 from transformer.errors import UserError
 from transformer.tokens.fitting import fit_tokenizer
+from transformer.tokens.pretrained.texts import pretrained_tokenizer
 from transformer.tokens.tokenizer import BOUNDARY, Tokenizer
 
 from ..conftest import sentences
