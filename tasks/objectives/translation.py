@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 MOST_FITTED = 100_000  # pairs; more would change little in a vocabulary
 MOST_SCORED = 20_000  # pairs; a twentieth of a large corpus would take longer to translate than the rest to learn
-SCORED_CHARACTERS = 1.5  # that a beam search writes for the cost of scoring one token
+SCORED_CHARACTERS = 0.5  # that a beam search writes in the time that scoring one token takes
 SAMPLES, SENTENCES_AT_ONCE = 10, 1000
 NOTHING_HELD_OUT = "Nothing was held out: the scores are on the pairs that it was trained on."
 
