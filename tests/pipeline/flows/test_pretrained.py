@@ -40,12 +40,13 @@ def stored(model, pattern):
 @pytest.mark.slow
 def test_a_tuned_model_beats_its_parent_and_later_versions_go_on_from_it_on_one_base(tune, parent):
     def run(count):
-        return tune("daily", speeches(count), parent, steps=60, from_champion=True, learning_rate=0.005)
+        settings = {"tuning": "lora", "lora_share": 1, "batch_size": 16, "learning_rate": 0.005}
+        return tune("daily", speeches(count), parent, steps=200, from_champion=True, **settings)
 
     first, second = run(100), run(130)
     assert first.promoted
     assert "It beats its untuned parent" in first.reason
-    assert "test characters" in first.caveat
+    assert "The difference could be chance" not in first.reason
     assert second.promoted
     assert not run(130).trained
     versions = Registry(here(), "daily").versions()
